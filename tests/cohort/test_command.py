@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 
 from graftwise import read_table
 from graftwise.api import cohort as api
+from graftwise.cohort import CohortFile, extract
 from graftwise.errors import InputError
 from graftwise.intake.cohort import assemble
 from graftwise.intake.reading import read_data
@@ -156,6 +158,8 @@ def test_a_file_of_organisms(small):
     Path("mine.toml").write_text('[organisms]\n"Candida auris" = { names = ["<i>Smith</i>"] }')
     Path("cohort.toml").write_text(f'organisms = "mine.toml"\n{SMALL}')
     assert api.run_cohort("cohort.toml").extract.table.kind.tolist() == ["bacteremia", "candidemia"]
+    settings = CohortFile.load(tomllib.loads(Path("cohort.toml").read_text()))
+    assert extract(settings, Path()).table.kind.tolist() == ["bacteremia", "candidemia"]
 
 
 def test_the_simulated_hospital_needs_an_empty_folder(small):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from graftwise.cohort import CohortFile, extract
-from graftwise.cohort.definition.portable import portable
+from graftwise.cohort.definition.capture import definition_of
 from graftwise.cohort.definition.run import Hospital, rebuild
 from graftwise.cohort.draft import draft
 from graftwise.cohort.mapping import shipped
@@ -127,7 +127,7 @@ def test_the_mapping_does_not_undo_the_choices_of_a_model_built_on_it(shared):
     found = extract(CohortFile.load(EXAMPLE | {"folder": "."}), folder)
     columns = [column.name for column in found.features]
     hospital = Hospital(folder, {"mapping": "omop"}, "map.toml", folder, {})
-    again = rebuild(portable(found, folder, None, lambda _: False), hospital, columns)
+    again = rebuild(definition_of(found, folder, None, lambda _: False), hospital, columns)
     assert again.extract.table[[*columns, "days"]].equals(found.table[[*columns, "days"]])
 
 

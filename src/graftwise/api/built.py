@@ -25,10 +25,10 @@ def build_record(
     found: "Extract", file: Path, table: Path, written: Path, organisms: dict[str, Any] | None
 ) -> BuildRecord:
     """For the `table` that the cohort `file` gave, which is so far `written` elsewhere."""
-    from graftwise.cohort.definition.portable import portable
+    from graftwise.cohort.definition.capture import definition_of
 
     folder = file.parent / user_path(found.settings.folder)
-    definition = portable(found, folder, organisms, lambda own: apparent_kind(own) is not None)
+    definition = definition_of(found, folder, organisms, lambda own: apparent_kind(own) is not None)
     checks = {"cohort_file": way_to(file, table), "cohort_checksum": checksum(file)}
     return described(found, definition).model_copy(update=checks | {"table": checksum(written)})
 

@@ -1,4 +1,20 @@
-"""Run a cohort file, and write its outputs without harming any other file."""
+"""Run a cohort file, and write its outputs without harming any other file.
+
+`--out` names the table, as CSV or Parquet, and the other files go beside it. Earlier outputs are
+replaced only when all the new ones are whole, and an input is never overwritten. If you have edited
+`study.toml`, it stays, and the new one is `cohort-study.toml`.
+
+| File | Content |
+| --- | --- |
+| `cohort.csv` | The table. |
+| `study.toml` | A study file that runs as it stands. |
+| `cohort-names.csv` | How each name, unit, code and unreadable cell was read. |
+| `cohort-counts.csv` | The exact count at each step. |
+| `cohort-definition.json` | How the table was built, with its checksum. Keep it beside the table. |
+| `cohort-summary.html` | The flow of counts. **Only this file is fit to send on.** |
+| `cohort-audit.csv` | For infections, the verdict on each positive culture. |
+| `cohort-pathogens.csv` | For infections, the episodes and patients of each organism. |
+"""
 
 import os
 from dataclasses import dataclass
@@ -27,7 +43,13 @@ _BESIDE = ("audit.csv", "names.csv", "pathogens.csv", "counts.csv", "summary.htm
 
 @dataclass(frozen=True)
 class CohortRun:
-    """`files` has table, those in `_BESIDE` that apply and, unless both were edited, study."""
+    """What `run_cohort` built and wrote.
+
+    Attributes:
+        extract: The table, with its audit and its log.
+        files: The path of each output, by such keys as `table`, `study` and `summary`.
+        kept: The study files that were left as they are, since they had been edited.
+    """
 
     extract: Extract
     files: dict[str, Path]
@@ -37,9 +59,14 @@ class CohortRun:
 def run_cohort(
     file: str | os.PathLike[str], out: str | os.PathLike[str] | None = None
 ) -> CohortRun:
-    """``run_cohort("cohort.toml", "study/episodes.csv").extract.table``
+    """Do what `graftwise cohort` does: build a table from a cohort file, and write its outputs.
 
-    The other outputs go beside the table. They replace earlier ones only once all are whole.
+    Args:
+        file: The cohort file.
+        out: The table to write, as CSV or Parquet. By default it is `cohort.csv`.
+
+    Returns:
+        The table, as `extract.table`, and the paths of the `files`.
     """
     path = user_path(file)
     settings = CohortFile.load(read_toml(path, "cohort file"), path.name)

@@ -1,6 +1,5 @@
 """A folder of a hospital's raw exports, as the table that a model expects."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -120,7 +119,7 @@ class RawExports:
                 f"The model's own definition stands. Not used from {self.hospital.source}: "
                 f"{'; '.join(dict.fromkeys(ignored))}."
             )
-        messages += [*_unread(found), *hints]
+        messages += [*(own.line for own in found.log.doubts()[:12]), *hints]
         if not follow:  # a validation tells these with the rest of its notes and its flow
             steps = (*record.entry[1:], *record.flow[1:])
             messages += [
@@ -136,12 +135,6 @@ class BuiltTable:
     extract: Extract
     record: BuildRecord
     messages: list[str]  # for the user alone: they may quote cells
-
-
-def _unread(found: Extract) -> Iterator[str]:
-    doubts = sorted((own for own in found.log.readings if own.doubtful), key=lambda own: -own.rows)
-    for own in doubts[:12]:
-        yield f"  [{own.table}] {own.what}: {own.text[:60]!r} × {own.rows:,} ({own.read_as})"
 
 
 def _outcome_inputs(model: Model) -> set[str]:

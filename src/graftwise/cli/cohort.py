@@ -75,9 +75,8 @@ def _told(written: "CohortRun") -> Iterator[str]:
     found, log = written.extract, written.extract.log
     yield from (*log.notes, *log.private_notes, headline(found))
     yield from (f"Warning: {warning}" for warning in log.warnings)
-    doubts = sorted((name for name in log.readings if name.doubtful), key=lambda name: -name.rows)
-    for name in doubts[:_SHOWN]:
-        yield f"  [{name.table}] {name.what}: {name.text[:60]!r} × {name.rows:,} ({name.read_as})"
+    doubts = log.doubts()
+    yield from (name.line for name in doubts[:_SHOWN])
     if len(doubts) > _SHOWN:
         yield f"  and {len(doubts) - _SHOWN:,} more, in {written.files['names']}"
     yield from (f"Left {file} as it is, since it has been edited." for file in written.kept)

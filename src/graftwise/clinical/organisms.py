@@ -73,17 +73,29 @@ class Organism:
         return self.contains(other) or other.contains(self)
 
 
-class _Entry(Record):
+class OrganismEntry(Record):
+    """One line of a file of organisms, under the organism's name."""
+
     kind: Kind | None = None
+    """What it is. A virus or a parasite is `other`."""
     within: str | None = None
+    """The broader name that contains it. What is not stated here is taken from there."""
     skin: bool | None = None
+    """Whether it is a common commensal of the NHSN list."""
     vague: bool | None = None
+    """Whether the name fails to show that it is a pathogen, so that it is unresolved."""
     nhsn: bool | None = None
+    """It is `false` if the organism never meets the NHSN criteria on its own."""
     review: bool | None = None
+    """Whether a lone culture of this commensal is marked for review."""
     names: tuple[str, ...] = ()
+    """Its former names and other spellings."""
     codes: tuple[str, ...] = ()
+    """Its WHONET codes."""
     genus: str | None = None
+    """For a group, the genus of its members."""
     species: tuple[str, ...] = ()
+    """For a group, the species that are its members."""
 
 
 class _File(Record):
@@ -92,7 +104,7 @@ class _File(Record):
     genera: dict[Literal["bacterium", "skin", "candida", "fungus", "other"], tuple[str, ...]] = (
         Field(default_factory=dict)
     )
-    organisms: dict[str, _Entry] = Field(default_factory=dict)
+    organisms: dict[str, OrganismEntry] = Field(default_factory=dict)
 
 
 @lru_cache(maxsize=4096)

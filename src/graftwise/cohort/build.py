@@ -7,12 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from graftwise._paths import user_path
+from graftwise._stored import read_toml
 from graftwise.clinical.organisms import Organisms, shipped_organisms
-from graftwise.cohort.features import (
-    FeatureColumn,
-    age_and_sex,
-    ward_at,
-)
+from graftwise.cohort.features import FeatureColumn, age_and_sex, ward_at
 from graftwise.cohort.histories import Histories
 from graftwise.cohort.index_file import IndexFile
 from graftwise.cohort.index_rows import index_rows
@@ -30,20 +27,29 @@ from graftwise.cohort.log import CohortLog
 from graftwise.cohort.moments import days_since_index
 from graftwise.cohort.observation import Observation
 from graftwise.cohort.patients import Demographics, PatientRegister, read_demographics, with_deaths
-from graftwise.cohort.row_sections import OutcomeEvent
+from graftwise.cohort.sections.outcome import OutcomeEvent
 from graftwise.cohort.settings import CohortFile
 from graftwise.cohort.sources import Exports, locate
 from graftwise.cohort.times import as_datetimes
 from graftwise.cohort.units import FoundTest
 from graftwise.cohort.windows import open_database
 from graftwise.errors import InputError
+from graftwise.modelfile.definition import ColumnSource
 
 
 @dataclass(frozen=True)
 class Extract:
     """The study table, and how it came about. `table` and `audit` name patients.
 
-    `audit` and `pathogens` are empty unless the rows or the outcome are infections.
+    Attributes:
+        settings: The cohort file that built it.
+        table: A row for each moment of use, with its outcome and predictors. A number stands in
+            for a bound such as `<20`; the property `written` has the bound itself.
+        audit: The verdict on each positive culture. It is empty unless cultures were judged.
+        pathogens: The episodes and patients of each organism. It is empty likewise.
+        features: The name, label and unit of each predictor.
+        tests: The tests that had results, with their units.
+        log: The count at each step, how each text was read, and the warnings.
     """
 
     settings: CohortFile
@@ -68,13 +74,24 @@ class Extract:
 def extract(
     settings: CohortFile, folder: Path, organisms: Organisms | None = None, follow: bool = True
 ) -> Extract:
-    """Build the table from the files that `settings` names, which lie relative to `folder`.
+    """Build the study table from a hospital's exports, and write nothing.
 
-    Without `follow`, index events get no outcome and need no end of follow-up, so the table can
-    hold patients who are still in hospital.
+    Args:
+        settings: The cohort file, from `CohortFile.load`.
+        folder: Where the paths in it start from.
+        organisms: The known organisms. By default they are the shipped ones, with any from the
+            file that the settings name.
+        follow: If false, the rows get no outcome and need no end of follow-up. Patients who are
+            still in hospital then have rows, unless they are known to have had the outcome.
+
+    Returns:
+        The table, with its audit and its log.
     """
     if follow:
         settings.check_outcome()
+    if not organisms and settings.organisms:
+        file = folder / user_path(settings.organisms)
+        organisms = Organisms(read_toml(file, "file of organisms"), file.name)
     log, organisms = CohortLog(), organisms or shipped_organisms()
     exports = Exports(folder / user_path(settings.folder), settings, log)
     for section in settings.files.values():  # a missing file is named before any long work
@@ -144,7 +161,9 @@ def extract(
         features = list(age_and_sex(index, demographics, settings.min_age))
         if settings.wards:
             wards = ward_at(exports.open("wards", settings.wards), register, index, database)
-            features.append(FeatureColumn("ward", "Ward", wards))
+            features.append(
+                FeatureColumn("ward", "Ward", wards, source=ColumnSource(table="wards"))
+            )
         if settings.cultures and (sites := settings.cultures.sites):
             days = settings.features.colonisation_days
             features += colonisation_columns(cultures, organisms, sites, days, index, database)

@@ -1,12 +1,20 @@
 """Which of a column's codes are those that the cohort file asks for.
 
-Dots, spaces and case never count, and a * stands for anything. Zeros do count: in ICD-9, 038.9 is
-sepsis and 389 is loss of hearing. But a spreadsheet that takes codes for numbers drops zeros from
-both ends, and whether it did shows only in the column as a whole.
+Case, spaces and dots never count, so `E11.9` is `e119`. Zeros do count: in ICD-9, `0389` is sepsis
+and `389` is loss of hearing. A spreadsheet that takes codes for numbers drops zeros, and that is
+assumed if no number in the column starts with 0.
+
+| In the file | Asked for | Result |
+| --- | --- | --- |
+| `38.9`, `250.1` | `038*`, `250.10` | Found, with a warning. |
+| `2751001` | `00002751001` | Found, with a warning. |
+| `50912.0` | `50912` | Found. |
+| `389` | `038*` | Refused, since it cannot be told from `38*`. |
+| `1.12100E+12` | `1121000119107` | Refused, since its digits are lost. |
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 
@@ -14,7 +22,7 @@ import numpy as np
 
 from graftwise._types import Bools
 from graftwise.errors import InputError
-from graftwise.tables.levels import tidy
+from graftwise.tables.levels import level_key, tidy
 
 _NUMBER = re.compile(r"(\d+)(?:\.(\d*))?")
 _ROUNDED = re.compile(r"\d[.,](\d+)e\+\d+")  # a long code, as a spreadsheet shows it
@@ -34,10 +42,22 @@ def _parts(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [text, *parts])))
 
 
+def _starred(pattern: str) -> Callable[[str], object]:
+    """A test of a whole text, in which only * has a special meaning."""
+    return re.compile(translate(re.sub(r"[\[?]", r"[\g<0>]", pattern))).match
+
+
 def matcher(pattern: str) -> Callable[[str], object]:
     """A test of a key: a text in small letters, without dots or spaces."""
-    key = _key(tidy(pattern).casefold())
-    return re.compile(translate(re.sub(r"[\[?]", r"[\g<0>]", key))).match
+    return _starred(_key(tidy(pattern).casefold()))
+
+
+def among(texts: Iterable[str], patterns: Sequence[str]) -> Bools:
+    """Which texts are listed, whatever their case and spacing. Unlike in codes, dots count."""
+    keys = [level_key(pattern) for pattern in patterns]
+    tests = [_starred(key.replace(" ", "")) for key in keys if "*" in key]
+    found = map(level_key, texts)
+    return np.array([k in keys or any(t(k.replace(" ", "")) for t in tests) for k in found], bool)
 
 
 def named(names: Sequence[Sequence[str]], pattern: str) -> Bools:

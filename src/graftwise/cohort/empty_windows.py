@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from graftwise.cohort.feature_sections import Window
+from graftwise.cohort.sections.windows import Window
 from graftwise.cohort.windows import NearMisses
 from graftwise.errors import InputError, Setting
 from graftwise.tables.zones import DAY, HOUR

@@ -14,10 +14,10 @@ import pandas as pd
 
 from graftwise._types import Bools, Ints
 from graftwise.cohort.codes import CodeColumn, named, near_names
-from graftwise.cohort.feature_sections import CodeQuery, EventSection
 from graftwise.cohort.lookups import Lookup
 from graftwise.cohort.parsers import Parser, TextParser, TimeParser, read_codes
 from graftwise.cohort.patients import PatientRegister
+from graftwise.cohort.sections.events import CodeQuery, EventSection
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import Timestamps, known_at
 from graftwise.errors import InputError, listing

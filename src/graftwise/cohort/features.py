@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import starmap
 
@@ -13,13 +13,14 @@ from pandas.api.extensions import ExtensionArray
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise._words import plain
-from graftwise.cohort.feature_sections import CodeFeature, Window
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.patients import Demographics, PatientRegister
-from graftwise.cohort.sections import WardSection
+from graftwise.cohort.sections.tables import WardSection
+from graftwise.cohort.sections.windows import CodeFeature, Window
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.units import FoundTest
 from graftwise.cohort.windows import Database, Spans, TimedValues, current_stay
+from graftwise.modelfile.definition import ColumnSource
 from graftwise.tables.bounds import stand_in
 from graftwise.tables.summaries import SIDES, WindowValues
 from graftwise.tables.zones import DAY, NO_TIME
@@ -32,16 +33,23 @@ _SIGNS = {side: sign for sign, side in SIDES.items()}
 
 @dataclass(frozen=True)
 class FeatureColumn:
-    """`test` is the key under [tests]. `analyte` is None unless the values are levels of it."""
+    """A predictor. `analyte` is None unless the values are levels of that analyte."""
 
     name: str
     label: str
     values: np.ndarray
     unit: str | None = None
-    test: str | None = None
     analyte: str | None = None
     cells: ExtensionArray | None = None  # to write in place of `values`, if some stand for bounds
-    summary: str | None = None  # such as "max", for a test or a code
+    source: ColumnSource = field(default_factory=ColumnSource)
+
+    @property
+    def test(self) -> str | None:
+        return self.source.test
+
+    @property
+    def summary(self) -> str | None:
+        return self.source.summary
 
     @property
     def has_results(self) -> bool:
@@ -78,7 +86,9 @@ def window_columns(
     ).items():
         suffixes = (name, "" if summary == "nearest" else summary)
         words = (name.replace("_", " "), _SUMMARY_LABELS.get(summary, summary))
-        yield from _by_test(tests, found, suffixes, words, summary)
+        yield from _by_test(
+            tests, found, suffixes, words, ColumnSource(window=name, summary=summary)
+        )
 
 
 def daily_columns(
@@ -88,7 +98,8 @@ def daily_columns(
     for day in range(1, days + 1):
         spans = Spans.around(index, index.time - (day - 1) * DAY, DAY - 1)
         found = values.summarise(spans, ["last"], [test.number for test in tests])["last"]
-        yield from _by_test(tests, found, (f"day{day}",), (f"day {day} before",), "last")
+        source = ColumnSource(summary="last", day=day)
+        yield from _by_test(tests, found, (f"day{day}",), (f"day {day} before",), source)
 
 
 def _by_test(
@@ -96,8 +107,9 @@ def _by_test(
     found: WindowValues,
     suffixes: tuple[str, ...],
     words: tuple[str, ...],
-    summary: str,
+    source: ColumnSource,
 ) -> Iterator[FeatureColumn]:
+    summary = source.summary or ""
     with ThreadPoolExecutor(2) as threads:  # Arrow writes numbers as text outside Python's lock
         written = list(threads.map(_with_bounds, *found))
     for test, (values, cells) in zip(tests, written, strict=True):
@@ -106,7 +118,8 @@ def _by_test(
         analyte = test.analyte if test.has_usual_unit and summary not in _DERIVED else None
         per_day = f"{test.unit or ''} per day".strip()
         unit = {"count": None, "slope": per_day}.get(summary, test.unit)
-        yield FeatureColumn(name, label, values, unit, test.key, analyte, cells, summary)
+        own = source.model_copy(update={"test": test.key})
+        yield FeatureColumn(name, label, values, unit, analyte, cells, own)
 
 
 def _with_bounds(values: Floats, sides: Ints) -> tuple[Floats, ExtensionArray | None]:
@@ -145,7 +158,8 @@ def code_columns(
             values = np.array(["no", "yes", None])[np.where(told, yes, 2)]
         own = name if summary == "any" or len(takes) == 1 else f"{name}_{summary}"
         words = "" if feature.label and own == name else _CODE_LABELS[summary]
-        yield FeatureColumn(own, label + words, values, summary=summary)
+        source = ColumnSource(code=name, summary=summary)
+        yield FeatureColumn(own, label + words, values, source=source)
 
 
 def ward_at(

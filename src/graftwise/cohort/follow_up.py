@@ -95,23 +95,25 @@ def without_early_deaths(index: IndexTimes, hours: float) -> IndexTimes:
     return index.without(died & early & (hours > 0), f"Died within {hours:g} h")
 
 
+def soonest(asked: pd.DataFrame, events: pd.DataFrame) -> Ints:
+    """For each row asked, the least `seen` of the patient's events `at` or after its `since`."""
+    events = events.astype(np.int64).sort_values("at", ascending=False)
+    events["seen"] = events.groupby("patient")["seen"].cummin().astype("Int64")
+    events = events.drop_duplicates(["patient", "at"], keep="last").iloc[::-1]
+    asked = asked.astype(np.int64).sort_values("since")
+    found = pd.merge_asof(
+        asked, events, left_on="since", right_on="at", by="patient", direction="forward"
+    )
+    return found["seen"].set_axis(asked.index).sort_index().to_numpy(np.int64, na_value=NEVER)
+
+
 def first_times(index: IndexTimes, events: pd.DataFrame) -> Ints:
     """For each row, when the first of `events` came during its follow-up, or else NEVER.
 
     `events` has `patient` and `time`, in any order.
     """
-    periods = index.events[["patient", "after"]].reset_index(drop=True).sort_values("after")
-    events = events[["patient", "time"]].astype(np.int64).sort_values("time")
-    found = pd.merge_asof(
-        periods,
-        events.assign(first=events["time"].astype("Int64")),  # a float would round the time
-        left_on="after",
-        right_on="time",
-        by="patient",
-        direction="forward",
-        allow_exact_matches=False,
-    )
-    first = found["first"].set_axis(periods.index).sort_index().to_numpy(np.int64, na_value=NEVER)
+    asked = pd.DataFrame({"patient": index.patient, "since": index.events["after"].array + 1})
+    first = soonest(asked, events[["patient"]].assign(at=events["time"], seen=events["time"]))
     return np.where(first <= index.events["until"], first, NEVER)
 
 

@@ -13,13 +13,6 @@ import numpy as np
 from graftwise._types import Ints
 from graftwise.cohort.empty_windows import empty_window
 from graftwise.cohort.event_file import EventFile
-from graftwise.cohort.feature_sections import (
-    CodeFeature,
-    CodeQuery,
-    FeatureSettings,
-    TimeSpan,
-    Window,
-)
 from graftwise.cohort.features import FeatureColumn, code_columns, daily_columns, window_columns
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import LabResults, TimedRows
@@ -27,6 +20,9 @@ from graftwise.cohort.log import CohortLog
 from graftwise.cohort.lookups import Lookup
 from graftwise.cohort.patients import PatientRegister
 from graftwise.cohort.result_file import ResultFile
+from graftwise.cohort.sections.events import CodeQuery
+from graftwise.cohort.sections.features import FeatureSettings
+from graftwise.cohort.sections.windows import CodeFeature, TimeSpan, Window
 from graftwise.cohort.sources import Exports
 from graftwise.cohort.units import FoundTest
 from graftwise.cohort.windows import (

@@ -6,7 +6,8 @@ import pandas as pd
 from graftwise._types import Bools
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.patients import Demographics, PatientRegister
-from graftwise.cohort.row_sections import IndexSection, OutcomeSection
+from graftwise.cohort.sections.index import IndexSection
+from graftwise.cohort.sections.outcome import OutcomeSection
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import Timestamps, require_days
 from graftwise.errors import InputError, Setting, concerning, listing

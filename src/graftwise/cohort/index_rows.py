@@ -1,4 +1,16 @@
-"""The rows of a cohort of index events: who, at which moments, and with what outcome."""
+"""The rows of a cohort of index events: who, at which moments, and with what outcome.
+
+| Column | Meaning |
+| --- | --- |
+| `patient`, `origin` | The patient, and the time of the moment of use. |
+| `index_time` | The time of the index event, if a `moment` is given. |
+| `moment` | The days since the index event, if there are several moments. |
+| `outcome` | Yes or no. It is blank for a patient who was censored before the `horizon`. |
+| `status` | What came first: the outcome, or whatever else ended follow-up. |
+| `days` | How long after the moment that was. |
+
+`status` is `outcome`, `competing event`, `death`, `next index event`, `left` or `censored`.
+"""
 
 import pandas as pd
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from graftwise._types import Ints
 from graftwise.cohort.codes import near_names
-from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.log import CohortLog
 from graftwise.cohort.result_file import ResultBatch, ResultFile
+from graftwise.cohort.sections.results import LabTest
 from graftwise.cohort.sources import ahead
 from graftwise.cohort.times import Timestamps
 from graftwise.cohort.units import FoundTest, convert_units

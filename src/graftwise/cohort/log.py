@@ -22,6 +22,11 @@ class TextReading(NamedTuple):
     read_as: str
     doubtful: bool
 
+    @property
+    def line(self) -> str:
+        """For a list in a terminal."""
+        return f"  [{self.table}] {self.what}: {self.text[:60]!r} × {self.rows:,} ({self.read_as})"
+
 
 class Latest(NamedTuple):
     """The last time in a column, on the hospital's clock; and the last that is already past."""
@@ -40,9 +45,7 @@ class CohortLog:
     warning_counts: dict[str, int] = field(default_factory=dict)  # for the summary to hide
     readings: list[TextReading] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
-    patients: dict[str, int] = field(
-        default_factory=dict
-    )  # behind each reason for leaving rows out
+    patients: dict[str, int] = field(default_factory=dict)  # behind each reason for leaving out
     latest: dict[tuple[str, str], Latest] = field(default_factory=dict)  # by table and column
 
     def count(self, table: str, what: str, number: float, always: bool = False) -> None:
@@ -60,6 +63,10 @@ class CohortLog:
     ) -> None:
         if rows:
             self.readings.append(TextReading(table, what, text, int(rows), read_as, doubtful))
+
+    def doubts(self) -> list[TextReading]:
+        """The doubtful readings, the commonest first."""
+        return sorted((own for own in self.readings if own.doubtful), key=lambda own: -own.rows)
 
     def patients_behind(self, reason: str, rows: int) -> int:
         return min(self.patients.get(reason, rows), rows)

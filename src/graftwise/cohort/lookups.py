@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graftwise.cohort.feature_sections import LookupSection
 from graftwise.cohort.parsers import TextParser
+from graftwise.cohort.sections.tables import LookupSection
 from graftwise.cohort.sources import SourceFile
 
 

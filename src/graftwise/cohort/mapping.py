@@ -1,4 +1,44 @@
-"""A cohort file as it is typed: laid over a shipped mapping, and with no choice left open."""
+"""A cohort file as it is typed: laid over a shipped mapping, and with no choice left open.
+
+`mapping = "omop"` reads versions 5.3 and 5.4 of the OMOP Common Data Model. Names of files and
+columns may be in either case, and the vocabulary may be as Athena gives it. It reads no cultures,
+no `observation` table and no `value_as_concept_id`.
+
+| Table | In the cohort file | If it is absent or empty |
+| --- | --- | --- |
+| `person` | `[patients]` | Refused. |
+| `visit_occurrence` | `[index]`, and the events `visits` | Refused. |
+| `observation_period` | `[observation]` | Refused, unless something else ends follow-up. |
+| `death` | `[deaths]` | Refused if the outcome names death, or else a warning. |
+| `measurement` | `[labs]` | Refused if the file has `[tests]`. |
+| `condition_occurrence` | The events `conditions` | Refused if something asks for it. |
+| `drug_exposure` | The events `drugs` | The same. |
+| `procedure_occurrence` | The events `procedures` | The same. |
+| `device_exposure` | The events `devices` | The same. |
+| `concept` | Names and units | Numbers and source values still work. |
+| `concept_ancestor` | Descendants | A concept stands for itself, with a warning. |
+
+A test's names may be concepts' numbers, their whole names or their LOINC codes. With no `[tests]`,
+common blood tests and vital signs are taken. Among events, `concepts` searches the standard
+concept, `names` its name and its code in its vocabulary, and `codes` the source value.
+
+The mapping makes these choices, which your file can change:
+
+- The index events are inpatient visits (concepts 9201 and 262, without descendants). For others,
+  write `only = { visit_concept_id = [9201, 9203] }` under `[index]`. An `[index]` with its own
+  `file` and `time` replaces the visits. Of two that begin together, the longer stands.
+- A time of 00:00 is a date alone, since the model writes that for an unknown time. Such a row is
+  known only once its day has ended, but such a visit starts at 00:00.
+- `measurement_time` is not read. If it holds your times of day, write `time = "measurement_time"`
+  under `[labs]`.
+- For results that have no concept, write `test = "measurement_source_value"` and `lookup = false`
+  under `[labs]`.
+- A condition is known only once its visit has ended, because a discharge diagnosis often bears the
+  date of admission. If yours are dated when they are made, write `stay = false` under
+  `[events.conditions]`.
+- Whoever has left by the moment has no row. To predict a return to hospital, write `left = false`
+  and `left_date = false` under `[index]`, and `events = [{ next = true }]` under `[outcome]`.
+"""
 
 from typing import Any
 

@@ -14,7 +14,7 @@ from graftwise.cohort.follow_up import CENSORED, DEATH, LEFT, NEXT_EVENT
 from graftwise.cohort.histories import Histories
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import TimedRows
-from graftwise.cohort.row_sections import Moments
+from graftwise.cohort.sections.index import Moments
 from graftwise.tables.zones import DAY
 
 ENTRY = "entry"  # in the log, the flow of index events, where that of "rows" counts moments

@@ -6,7 +6,7 @@ import pandas as pd
 from graftwise._types import Ints
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.patients import PatientRegister
-from graftwise.cohort.sections import ObservationSection
+from graftwise.cohort.sections.tables import ObservationSection
 from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import Timestamps
 from graftwise.tables.zones import NO_TIME

@@ -1,7 +1,21 @@
 """The outcome as the first of some events, and the events that compete with it.
 
-An event that may lie between the index and the moment, or at either, takes the row out: the patient
-was no longer at risk. Where the order of two later events is not known, the outcome comes first.
+An event that may lie between the index event and the moment, or at either, takes the row out, since
+the patient was no longer at risk. Where the order of two later events is not known, the outcome
+comes first.
+
+| Case | Result |
+| --- | --- |
+| An event, death or discharge is at a later moment, or is dated on its day. | No row. |
+| An event in another table is at the index event, or is dated on its day. | No row. |
+| There is no `moment`, and a death or a `column` event is on the index day. | It counts. |
+| A culture is on the index day, and one of the two has no time. | It is taken to come before. |
+| A result past the limit was collected by the moment, and reported later. | No row. |
+| The outcome ties with a competing event, a death or the last contact. | The outcome counts. |
+| A competing event ties with the last contact. | The competing event counts. |
+| The outcome is exactly at the horizon. | It counts. |
+
+A culture that is taken to come before a retransplant belongs to the earlier graft.
 """
 
 from collections.abc import Sequence
@@ -10,12 +24,12 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Ints
-from graftwise.cohort.follow_up import DEATH, time_to_event
+from graftwise.cohort.follow_up import DEATH, soonest, time_to_event
 from graftwise.cohort.histories import Histories
 from graftwise.cohort.index_file import IndexFile
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.labs import TimedRows
-from graftwise.cohort.row_sections import OutcomeEvent, OutcomeSection
+from graftwise.cohort.sections.outcome import OutcomeEvent, OutcomeSection
 from graftwise.cohort.times import Timestamps
 from graftwise.tables.zones import NEVER, NO_TIME
 
@@ -105,7 +119,7 @@ class OutcomeEvents:
             asked = pd.DataFrame({"patient": index.patient, "since": _EVER if ever else since})
             found = {"patient": table.patient, "at": table.times.latest}
             found["seen"] = table.known if known else table.times.time
-            had |= _soonest(asked, pd.DataFrame(found, dtype=np.int64)) <= (
+            had |= soonest(asked, pd.DataFrame(found, dtype=np.int64)) <= (
                 index.time if known else after
             )
         return had
@@ -117,8 +131,8 @@ class OutcomeEvents:
         for event in events:
             if table := self._tables.get(event):
                 found = pd.DataFrame({"patient": table.patient, "at": table.times.latest})
-                time = _soonest(asked, found.assign(seen=table.times.time))
-                latest = _soonest(asked, found.assign(seen=table.times.latest))
+                time = soonest(asked, found.assign(seen=table.times.time))
+                latest = soonest(asked, found.assign(seen=table.times.latest))
             else:
                 time, latest = self._own(index, event)
             first, by = np.minimum(first, time), np.minimum(by, latest)
@@ -128,15 +142,3 @@ class OutcomeEvents:
 def _or_never(times: Timestamps) -> tuple[Ints, Ints]:
     blank = times.time == NO_TIME
     return np.where(blank, NEVER, times.time), np.where(blank, NEVER, times.latest)
-
-
-def _soonest(asked: pd.DataFrame, events: pd.DataFrame) -> Ints:
-    """For each row asked, the least `seen` of the patient's events `at` or after its `since`."""
-    events = events.astype(np.int64).sort_values("at", ascending=False)
-    events["seen"] = events.groupby("patient")["seen"].cummin().astype("Int64")
-    events = events.drop_duplicates(["patient", "at"], keep="last").iloc[::-1]
-    asked = asked.astype(np.int64).sort_values("since")
-    found = pd.merge_asof(
-        asked, events, left_on="since", right_on="at", by="patient", direction="forward"
-    )
-    return found["seen"].set_axis(asked.index).sort_index().to_numpy(np.int64, na_value=NEVER)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graftwise._types import Floats, Ints
 from graftwise.cohort.log import CohortLog
-from graftwise.cohort.sections import PatientSection, TableSection, TimedSection
+from graftwise.cohort.sections.tables import PatientSection, TableSection, TimedSection
 from graftwise.cohort.sources import LoadedTable, SourceFile
 from graftwise.cohort.times import Timestamps, as_datetimes
 from graftwise.tables.levels import identifier_keys, level_key

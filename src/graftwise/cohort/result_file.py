@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
-from graftwise.cohort.feature_sections import LabTest, MeasurementSection
 from graftwise.cohort.lookups import Lookup
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser, read_codes
 from graftwise.cohort.patients import PatientRegister
+from graftwise.cohort.sections.results import LabTest, MeasurementSection
 from graftwise.cohort.sources import SourceFile, only_rows
 from graftwise.cohort.times import Timestamps, known_at
 from graftwise.errors import InputError, Setting, listing

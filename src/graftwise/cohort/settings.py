@@ -5,37 +5,74 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from graftwise._records import FORMAT, Format
-from graftwise.cohort import sections
-from graftwise.cohort.feature_sections import FeatureSettings
 from graftwise.cohort.infection.cultures import CultureSection
 from graftwise.cohort.infection.rules import RuleSet
 from graftwise.cohort.mapping import refuse_open_choices, with_mapping
-from graftwise.cohort.row_sections import IndexSection, Moments, OutcomeEvent, OutcomeSection
+from graftwise.cohort.sections.features import FeatureSettings
+from graftwise.cohort.sections.index import IndexSection, Moments
+from graftwise.cohort.sections.outcome import OutcomeEvent, OutcomeSection
+from graftwise.cohort.sections.tables import (
+    ExportSection,
+    ObservationSection,
+    PatientSection,
+    TableSection,
+    TimedSection,
+    WardSection,
+)
 from graftwise.errors import InputError, Setting
 
 
 class CohortFile(FeatureSettings):
-    """Which exports to read, what a row of the table is, and which columns describe it."""
+    """A cohort file says which exports to read, what a row of the table is, and which columns
+    describe it. It needs `[index]` or `[cultures]`. The keys that say how to read a file go at the
+    top for all files, or under one table."""
 
     format: Format = FORMAT
+    """The number of the format in which the file is written."""
     title: str | None = None
+    """The study's title."""
     simulated: bool = False
+    """Labels every output as simulated."""
     mapping: str | None = None
+    """`"omop"`, `"mimic-iii"` or `"mimic-iv"`: a shipped cohort file that lies under this one. Any
+    of its keys can be changed, and `false` removes one, as in `cultures = false`."""
     folder: str = "."
+    """Where the exports are, relative to this file."""
     organisms: str | None = None
+    """A file of further organisms and phrases, relative to this file."""
     rows: Literal["episodes", "draws", "index"] | None = None
+    """What has a row: each episode of infection, each blood culture (`"draws"`), or each index
+    event. If it is not given, it is `"index"` where there is an `[index]`, and otherwise
+    `"episodes"`. The moment of use for an episode or a draw is its culture."""
     rules: RuleSet = RuleSet()
+    """The rule set that judges blood cultures: its name, or a table that changes it."""
     cultures: CultureSection | None = None
-    patients: sections.PatientSection | None = None
-    deaths: sections.TimedSection | None = None
-    observation: sections.ObservationSection | None = None
-    wards: sections.WardSection | None = None
+    """The microbiology export."""
+    patients: PatientSection | None = None
+    """The table of patients."""
+    deaths: TimedSection | None = None
+    """A table that lists only the dead. Of several dates, the earliest stands. An index event after
+    the death is left out."""
+    observation: ObservationSection | None = None
+    """The periods of observation."""
+    wards: WardSection | None = None
+    """The stays on wards."""
     index: IndexSection | None = None
+    """Who has a row, and from when."""
     outcome: OutcomeSection | None = None
+    """What is predicted."""
 
     @classmethod
     def load(cls, content: dict[str, Any], source: str = "The cohort file") -> Self:
-        """Check a cohort file's content, laid over the shipped mapping that it names."""
+        """Check a cohort file's content, laid over the shipped mapping that it names.
+
+        Args:
+            content: The file's keys, as `tomllib` gives them.
+            source: What to call the file in a message.
+
+        Returns:
+            The settings, ready for `extract`.
+        """
         refuse_open_choices(content, source)
         return cls.checked(with_mapping(content, source), source)
 
@@ -208,7 +245,7 @@ class CohortFile(FeatureSettings):
         return rules | ({"data": "simulated"} if self.simulated else {})
 
     @property
-    def files(self) -> dict[str, sections.ExportSection]:
+    def files(self) -> dict[str, ExportSection]:
         """The tables, by their heading."""
-        named = {key: value for key, value in self if isinstance(value, sections.TableSection)}
+        named = {key: value for key, value in self if isinstance(value, TableSection)}
         return named | self.feature_files

@@ -1,11 +1,20 @@
-"""One of the hospital's files: find it and the columns that its section names, and parse them."""
+"""One of the hospital's files: find it and the columns that its section names, and parse them.
+
+An unreadable value or time is left out, counted and listed. The file is refused if over a tenth of
+a column of times is unreadable, or any death, last contact or time in the index table.
+
+A text file of over 8 MB, and a gzip or Parquet file of over 1 MB, is streamed, with no limit on its
+rows. Its layout is settled from its start, and a ragged line is refused unless it is a short one
+below the data. Results and events then lie in working files in the system's temporary folder until
+the run ends. Those hold values and times, but no identifier. The other tables, the events that make
+an outcome or start a window, and the finished table are held in memory.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,13 +23,14 @@ import pandas as pd
 
 from graftwise._paths import user_path
 from graftwise._types import Bools, Floats, Ints
+from graftwise.cohort.codes import among
 from graftwise.cohort.folders import find, has_rows, open_export
 from graftwise.cohort.log import CohortLog, Latest
 from graftwise.cohort.parsers import NumberParser, Parser, TextParser, TimeParser
-from graftwise.cohort.sections import ExportSection
+from graftwise.cohort.sections.tables import ExportSection
 from graftwise.cohort.times import HOSPITAL_ZONE, Timestamps, WrittenTimes, require_days
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
-from graftwise.tables import ColumnOptions, ReadOptions, level_key, read_column
+from graftwise.tables import ColumnOptions, ReadOptions, read_column
 from graftwise.tables.cells import Cells
 from graftwise.tables.durations import length_in_days
 from graftwise.tables.numerals import unit_key
@@ -41,20 +51,6 @@ def locate(folder: Path, name: str) -> Path:
     path = folder / user_path(name)
     mend = Message("Check its name, and ", Setting(("folder",)), " if it is set.")
     raise InputError(f"There is no file {path}.", mend, file=path)
-
-
-def among(texts: Iterable[str], patterns: Sequence[str]) -> Bools:
-    """Which texts are listed, whatever their case and spacing. A * stands for anything."""
-    keys = [level_key(pattern) for pattern in patterns]
-    wild = [re.sub(r"[\[?]", r"[\g<0>]", _tight(key)) for key in keys if "*" in key]
-    found = (level_key(text) for text in texts)
-    return np.array(
-        [k in keys or any(fnmatchcase(_tight(k), w) for w in wild) for k in found], bool
-    )
-
-
-def _tight(key: str) -> str:
-    return key.replace(" ", "")
 
 
 @dataclass(frozen=True)

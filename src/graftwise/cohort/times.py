@@ -1,6 +1,19 @@
 """Times as whole microseconds since 1970, which NumPy and DuckDB both compare exactly.
 
-Where the exports name time zones, these are instants, and a `LocalClock` gives their local days.
+Times that name a zone are compared as instants. A date alone, a calendar day and the times in the
+outputs are local. The local clock is that of `time_zone` at the top of the cohort file. Without it,
+the first table shows the clock: the cultures if there are any, or else the index events.
+
+| Times | Without `time_zone` |
+| --- | --- |
+| None names a zone. | They are taken to be on one clock. |
+| Some name a zone, and others do not. | Refused. With the setting, the others are local. |
+| The first table is in UTC, or in zones over an hour apart. | Refused if days matter. |
+
+The local day matters for `study_end`, for the `nhsn` rules, and for any date alone but a birth. A
+`time_zone` under one table is that of its own unmarked times, as for a laboratory system that
+writes UTC without saying so. An unmarked result from the hour that repeats when the clocks go back
+counts as known only from the later of its two instants.
 """
 
 from dataclasses import replace

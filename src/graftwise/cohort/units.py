@@ -8,8 +8,8 @@ import numpy as np
 
 from graftwise._words import toml_key
 from graftwise.clinical import Analyte, analyte, analytes, match_analyte, same_unit
-from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.log import CohortLog
+from graftwise.cohort.sections.results import LabTest
 from graftwise.errors import InputError, Setting
 from graftwise.tables.numerals import is_unit, unit_key
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graftwise.cohort import Extract
-from graftwise.cohort.row_sections import IndexSection
+from graftwise.cohort.sections.index import IndexSection
 from graftwise.report import phrases
 from graftwise.report.document import Block, Bullets
 

@@ -60,7 +60,7 @@ def sheet_in(path: Path, place: Place) -> str | None:
     return next((name for name in names if _digest(name) == place.sheet), None)
 
 
-class Export:
+class Preview:
     """A first look at a table: its headings, and what a few of its columns hold."""
 
     def __init__(self, path: Path, table: Content, content: Content) -> None:

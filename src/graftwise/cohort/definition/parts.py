@@ -48,7 +48,7 @@ def remove(content: Content, heading: str) -> None:
     (content.get(part, {}) if name else content).pop(name or part, None)
 
 
-def happenings(content: Content) -> Iterator[tuple[str, Content]]:
+def outcome_events(content: Content) -> Iterator[tuple[str, Content]]:
     """Each event of the outcome, with the key of its list."""
     for key in ("events", "competing"):
         yield from ((key, own) for own in content.get("outcome", {}).get(key, ()))
@@ -61,7 +61,7 @@ def cut(definition: Definition, names: Collection[str]) -> Definition:
     _cut_windows(content, list(sources.values()))
     for part, key in (("codes", "code"), ("tests", "test")):
         used = {getattr(own, key) for own in sources.values()}
-        used |= {own.get(key) for _, own in happenings(content)}
+        used |= {own.get(key) for _, own in outcome_events(content)}
         content[part] = {k: own for k, own in content.get(part, {}).items() if k in used}
     if index := content.get("index"):
         index["keep"] = [name for name in index.get("keep", ()) if name in names]
@@ -150,4 +150,4 @@ def of_infection(content: Content) -> bool:
     """Whether blood cultures give the rows or the outcome."""
     own = content.get("outcome", {})
     by_default = not own.get("events") and not own.get("column")
-    return by_default or any(event.get("infection") for _, event in happenings(content))
+    return by_default or any(event.get("infection") for _, event in outcome_events(content))

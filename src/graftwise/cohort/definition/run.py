@@ -15,7 +15,7 @@ from graftwise.clinical.organisms import Organisms
 from graftwise.cohort.build import Extract, extract
 from graftwise.cohort.definition import parts
 from graftwise.cohort.definition.files import ExportFolder
-from graftwise.cohort.definition.local import Laid, lay_over
+from graftwise.cohort.definition.overlay import Overlay, lay_over
 from graftwise.cohort.definition.parts import Content
 from graftwise.cohort.definition.questions import asking, guesses
 from graftwise.cohort.definition.survey import Gap, Survey
@@ -51,7 +51,7 @@ class Rebuilt(NamedTuple):
 
 class _Plan(NamedTuple):
     definition: Definition
-    laid: Laid
+    overlay: Overlay
     gaps: list[Gap]
 
 
@@ -69,7 +69,7 @@ def rebuild(
     """
     planner = _Planner(_checked(definition), hospital, follow)
     plan = planner.best(set(needed), wanted)
-    content, laid = plan.laid.content, plan.laid
+    content, overlay = plan.overlay.content, plan.overlay
     settings = CohortFile.checked(content, hospital.source)
     if settings.files.keys() - parts.tables(content).keys():  # the survey did not settle its file
         raise InputError("The model's definition has a table of an unknown kind.", DAMAGED)
@@ -80,19 +80,19 @@ def rebuild(
     elif plan.definition.organisms:
         organisms = Organisms(plan.definition.organisms, "The model's list of organisms")
     found = extract(settings, hospital.folder, organisms, follow)
-    _check_units(found, laid)
-    if (follow or hospital.local) and (gaps := list(_not_found(found, laid))):
+    _check_units(found, overlay)
+    if (follow or hospital.local) and (gaps := list(_not_found(found, overlay))):
         raise asking(gaps, {}, None, bool(hospital.local))
-    restated = [f'the criterion "{label}"' for label in laid.own("index").get("filters", ())]
+    restated = [f'the criterion "{label}"' for label in overlay.own("index").get("filters", ())]
     withheld = [own for table in plan.definition.withheld.values() for own in table]
     if withheld := [own for own in withheld if own not in restated]:
-        laid.notes.append(
+        overlay.notes.append(
             f"The study also chose rows by {' and '.join(withheld)}. That could name a patient or "
             "a date, so it is not in the model, and was not applied here."
         )
     sources = plan.definition.columns
     blank = [n for n in needed if n in sources and n not in found.table and (sources[n].summary)]
-    return Rebuilt(found, list(dict.fromkeys(laid.notes)), laid.ignored, laid.hints, blank)
+    return Rebuilt(found, list(dict.fromkeys(overlay.notes)), overlay.ignored, overlay.hints, blank)
 
 
 def _checked(definition: Definition) -> Definition:
@@ -116,7 +116,7 @@ class _Planner:
         self._definition, self._hospital, self._follow = definition, hospital, follow
         self._folder = ExportFolder(hospital.folder)
         content = definition.cohort
-        self._events = list(parts.happenings(content))
+        self._events = list(parts.outcome_events(content))
         if "index" in content and parts.of_infection(content):
             self._events = list(
                 {str(own): own for own in [*self._events, ("events", {"infection": True})]}.values()
@@ -135,14 +135,14 @@ class _Planner:
             plan = self._plan(names, None)
             with suppress(InputError):
                 lacking = (gap.text for gap in self._plan(everything, None).gaps if gap.text)
-                plan.laid.hints += [
+                plan.overlay.hints += [
                     f"{text} The model itself does not need it." for text in lacking
                 ]
             return plan
         events = [own for own in self._events if self._tried(names, [own])]
         plan = self._plan(names, events)
         if len(events) < len(self._events):
-            plan.laid.notes.append(
+            plan.overlay.notes.append(
                 "These exports do not show every event of the outcome, so a patient who had one "
                 "before the moment may have been given a risk. It is not meant for them."
             )
@@ -167,12 +167,12 @@ class _Planner:
             content["index"].pop("horizon", None)
             local = {key: own for key, own in local.items() if key != "outcome"}
         definition = parts.cut(self._definition.model_copy(update={"cohort": content}), names)
-        laid = lay_over(definition.cohort, local, hospital.source)
-        if index := laid.content.get("index"):
+        overlay = lay_over(definition.cohort, local, hospital.source)
+        if index := overlay.content.get("index"):
             theirs = (hospital.kept.get(name, [name]) for name in index["keep"])
             index["keep"] = list(dict.fromkeys(name for own in theirs for name in own))
-        gaps = Survey(laid, definition.places, self._folder, not self._follow).gaps
-        return _Plan(definition, laid, gaps)
+        gaps = Survey(overlay, definition.places, self._folder, not self._follow).gaps
+        return _Plan(definition, overlay, gaps)
 
     def _asking(self, names: set[str], events: list[tuple[str, Content]] | None) -> InputError:
         hospital, guessed = self._hospital, guesses(self._hospital.folder)
@@ -191,37 +191,41 @@ def _only(outcome: Content, events: list[tuple[str, Content]]) -> Content:
     return {"events": rivals} if rivals else dict(_NO_OUTCOME)
 
 
-def _not_found(found: Extract, laid: Laid) -> Iterator[Gap]:
+def _not_found(found: Extract, overlay: Overlay) -> Iterator[Gap]:
     """The study's own names that led nowhere. Only the build can tell for those in a dictionary."""
-    if not any(table.get("lookup") for table in parts.tables(laid.content).values()):
+    if not any(table.get("lookup") for table in parts.tables(overlay.content).values()):
         return
     for key, test in found.settings.tests.items():
-        if key not in (*laid.given.get("tests", ()), *(own.key for own in found.tests)):
+        if key not in (*overlay.given.get("tests", ()), *(own.key for own in found.tests)):
             text = f"No result is named {listing(test.names)}, for {key}."
             yield Gap(("tests", key), list(test.names), text)
     matched = {own.read_as for own in found.log.readings if own.what == "code"}
     for key, code in found.settings.codes.items():
-        if code.names and not code.concepts and key not in (*laid.given.get("codes", ()), *matched):
+        if (
+            code.names
+            and not code.concepts
+            and key not in (*overlay.given.get("codes", ()), *matched)
+        ):
             home = {"in": code.table, "names": list(code.names)}
             yield Gap(("codes", key), home, f"Nothing is named {listing(code.names)}, for {key}.")
 
 
-def _check_units(found: Extract, laid: Laid) -> None:
+def _check_units(found: Extract, overlay: Overlay) -> None:
     """Results with no unit would pass for the model's, unless the hospital has named theirs."""
-    faults = list(_without_units(found, laid))
+    faults = list(_without_units(found, overlay))
     if faults:
         raise faults[0].replace(others=faults[1:])
 
 
-def _without_units(found: Extract, laid: Laid) -> Iterator[InputError]:
+def _without_units(found: Extract, overlay: Overlay) -> Iterator[InputError]:
     for test in found.tests:
         read = [own for own in found.log.readings if own.what == f"unit of {test.key}"]
         if not (test.analyte and test.unit and test.has_usual_unit) or any(r.text for r in read):
             continue
-        stated = laid.given.get("tests", {}).get(test.key)
+        stated = overlay.given.get("tests", {}).get(test.key)
         is_stated = isinstance(stated, dict) and stated.keys() & {"unit", "factors"}
         others = other_units(analyte(test.analyte), test.unit)
-        if others and not is_stated and any(laid.own(r.table).keys() - {"file"} for r in read):
+        if others and not is_stated and any(overlay.own(r.table).keys() - {"file"} for r in read):
             units = listing([test.unit, *(own.name for own in others)], 5)
             yield InputError(
                 f"The results of {test.key} have no unit, and could be in any of {units}.",

@@ -7,8 +7,8 @@ from typing import Any
 from graftwise._words import toml_value
 from graftwise.cohort.codes import CodeColumn, named, near_names
 from graftwise.cohort.definition import parts
-from graftwise.cohort.definition.files import Export, ExportFolder, sheet_in
-from graftwise.cohort.definition.local import CONSEQUENCES, Laid
+from graftwise.cohort.definition.files import ExportFolder, Preview, sheet_in
+from graftwise.cohort.definition.overlay import CONSEQUENCES, Overlay
 from graftwise.cohort.definition.parts import COLUMN_KEYS, ROW_LISTS, Content
 from graftwise.cohort.folders import find, has_rows
 from graftwise.errors import listing, suggestion
@@ -35,18 +35,18 @@ class Gap:
 
 
 class Survey:
-    """It settles each table's file in `laid`, and lists the `gaps`.
+    """It settles each table's file in `overlay`, and lists the `gaps`.
 
     For `scoring`, no follow-up is needed, and a short table that is laid out as in the study need
     not hold every test and code.
     """
 
     def __init__(
-        self, laid: Laid, places: dict[str, Place], folder: ExportFolder, scoring: bool
+        self, overlay: Overlay, places: dict[str, Place], folder: ExportFolder, scoring: bool
     ) -> None:
-        self._laid, self._content, self._folder = laid, laid.content, folder
+        self._overlay, self._content, self._folder = overlay, overlay.content, folder
         self._places, self._scoring = places, scoring
-        self.exports: dict[str, Export] = {}
+        self.exports: dict[str, Preview] = {}
         self.gaps: list[Gap] = []
         parts.prune(self._content)
         for heading, table in parts.tables(self._content).items():
@@ -54,7 +54,7 @@ class Survey:
         self.gaps += [*self._index(), *self._tests(), *self._codes()]
 
     def _table(self, heading: str, table: Content) -> Iterator[Gap]:
-        own, path = self._laid.own(heading), tuple(heading.split(".", 1))
+        own, path = self._overlay.own(heading), tuple(heading.split(".", 1))
         if problem := self._settle_file(heading, table):
             if self._is_replaced(heading):
                 parts.remove(self._content, heading)
@@ -76,7 +76,7 @@ class Survey:
             elif is_whole and key not in own and key in _DISPENSABLE:
                 del table[key]
                 if key in CONSEQUENCES:
-                    self._laid.notes.append(f"[{heading}] {CONSEQUENCES[key]}")
+                    self._overlay.notes.append(f"[{heading}] {CONSEQUENCES[key]}")
             else:
                 yield Gap((*path, key), table[key], _no_column(export, absent[0], heading, key))
         if table.get("columns") == []:
@@ -85,7 +85,7 @@ class Survey:
             for name in [name for name in table.get(key, {}) if not export.heading(name)]:
                 if is_whole and name not in own.get(key, {}):
                     del table[key][name]
-                    self._laid.notes.append(
+                    self._overlay.notes.append(
                         f'Where the model was built, rows of [{heading}] were chosen by "{name}", '
                         "which these exports lack."
                     )
@@ -95,7 +95,7 @@ class Survey:
 
     def _settle_file(self, heading: str, table: Content) -> str | None:
         """Set the table's file, or say why it has none. Only the hospital can name a path."""
-        name, place = self._laid.own(heading).get("file"), self._places.get(heading)
+        name, place = self._overlay.own(heading).get("file"), self._places.get(heading)
         table.pop("file", None)
         if name is not None:
             if not (path := find(self._folder.path, str(name)) if name else None):
@@ -114,17 +114,19 @@ class Survey:
                 table["sheet"] = sheet
             elif name is None:
                 return f"{path.name} lacks the study's sheet. Give the file, and its sheet."
-        if not is_workbook and "sheet" not in self._laid.own(heading):
+        if not is_workbook and "sheet" not in self._overlay.own(heading):
             table.pop("sheet", None)
         table["file"] = str(path.absolute())
-        self.exports[heading] = Export(path, table, self._content)
+        self.exports[heading] = Preview(path, table, self._content)
         return None
 
     def _is_replaced(self, heading: str) -> bool:
         """Whether this is one of the model's tables of results, and the hospital lists its own."""
         is_measured = heading in parts.measured(self._content)
         return (
-            is_measured and not self._laid.own(heading) and bool(parts.measured(self._laid.given))
+            is_measured
+            and not self._overlay.own(heading)
+            and bool(parts.measured(self._overlay.given))
         )
 
     def _index(self) -> Iterator[Gap]:
@@ -153,13 +155,13 @@ class Survey:
         if index and not (self._scoring or has_end or outcome.get("until") or "column" in outcome):
             what = 'Follow-up needs its last day, such as "2024-12-31", or else a column last_seen.'
             yield Gap(("index", "study_end"), None, what)
-        for key, event in parts.happenings(self._content):
+        for key, event in parts.outcome_events(self._content):
             if absent := lacking(as_list(event.get("column"))):
                 yield Gap(("outcome", key), outcome[key], text(absent[0], "the outcome"))
 
     def _tests(self) -> Iterator[Gap]:
         """Those whose names are the model's, and are in no table."""
-        given, tables = self._laid.given.get("tests", {}), parts.measured(self._content)
+        given, tables = self._overlay.given.get("tests", {}), parts.measured(self._content)
         wanted = {
             key: {level_key(str(name)) for name in as_list(test["names"])}
             for key, test in self._content["tests"].items()
@@ -194,12 +196,12 @@ class Survey:
 
     def _excuses(self, test: str, heading: str, excused: bool) -> bool:
         table = self._content["tests"][test].get("in", parts.short(heading))
-        is_limit = any(own.get("test") == test for _, own in parts.happenings(self._content))
+        is_limit = any(own.get("test") == test for _, own in parts.outcome_events(self._content))
         return excused and table == parts.short(heading) and not (is_limit and self._scoring)
 
     def _codes(self) -> Iterator[Gap]:
         """The model's own codes that match nothing, and so would be "no" for everyone."""
-        given, content = self._laid.given, self._content
+        given, content = self._overlay.given, self._content
         queries = [
             (("codes", key), query, {k: query[k] for k in parts.QUERY if k in query}, key)
             for key, query in content["codes"].items()
@@ -207,7 +209,7 @@ class Survey:
         ]
         queries += [
             (("outcome", key), query, content["outcome"][key], "the outcome")
-            for key, query in parts.happenings(content)
+            for key, query in parts.outcome_events(content)
             if "in" in query and query not in given.get("outcome", {}).get(key, ())
         ]
         for path, query, home, purpose in queries:
@@ -252,7 +254,7 @@ class Survey:
             seen |= dict.fromkeys(text for own in batch for text in own.texts.to_pylist())
             if len(seen) > before and is_enough(list(seen)):
                 break
-        return list(seen), self._scoring and rows < FEW_ROWS and not self._laid.own(heading)
+        return list(seen), self._scoring and rows < FEW_ROWS and not self._overlay.own(heading)
 
 
 def _names_given(test: Any) -> bool:
@@ -268,7 +270,7 @@ def _matcher(query: Content) -> Callable[[list[str]], bool]:
     return matches
 
 
-def _no_column(export: Export, name: object, heading: str, key: str) -> str:
+def _no_column(export: Preview, name: object, heading: str, key: str) -> str:
     if name == "":
         return f"{key} under [{heading}] is not filled in. {suggestion(key, export.names)}"
     near = suggestion(str(name), export.names)

@@ -1,8 +1,8 @@
 """Which result each column of a cohort's table is, in words for a card."""
 
 from graftwise._words import plain
-from graftwise.cohort.feature_sections import INDEX, TimeSpan
-from graftwise.cohort.row_sections import Moments
+from graftwise.cohort.sections.index import Moments
+from graftwise.cohort.sections.windows import INDEX, TimeSpan
 from graftwise.cohort.settings import CohortFile
 from graftwise.modelfile.definition import ColumnSource
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from graftwise._words import toml_value
 from graftwise.cohort.draft import choices
 from graftwise.cohort.draft.reading import LISTED, Export
-from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.folders import find, has_rows
 from graftwise.cohort.mapping import shipped
+from graftwise.cohort.sections.results import LabTest
 
 _MAPPING = shipped("omop")
 _COMMONEST = 5

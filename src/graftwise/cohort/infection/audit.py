@@ -1,4 +1,17 @@
-"""An account of the blood cultures, once every isolate has its verdict."""
+"""An account of the blood cultures, once every isolate has its verdict.
+
+| Verdict | Meaning |
+| --- | --- |
+| `opens an episode`, `joins an episode`, `repeat` | It belongs to the episode at `origin`. |
+| `likely contaminant` | It is a skin organism with no second culture. |
+| `unresolved` | Its name is vague or unknown, so it opens no episode. |
+| `not counted`, `under age` | The rule set leaves it out. |
+| `after the first infection` | Only the first counts, under `pusan` or after an index event. |
+| `outside follow-up` | It is before the index event, or after follow-up ended. |
+| `cannot be placed` | It has no patient, or no readable time. |
+
+A lone *S. lugdunensis*, or one of the *S. anginosus* or *S. bovis* groups, is marked for review.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -9,15 +9,17 @@ from pydantic import model_validator
 
 from graftwise._types import Bools
 from graftwise.clinical.organisms import Organism, Organisms
+from graftwise.cohort.codes import among
 from graftwise.cohort.features import FeatureColumn
 from graftwise.cohort.index_times import IndexTimes
 from graftwise.cohort.infection.isolates import number_specimens
 from graftwise.cohort.log import CohortLog
-from graftwise.cohort.sections import TimedSection
-from graftwise.cohort.sources import SourceFile, among
+from graftwise.cohort.sections.tables import TimedSection
+from graftwise.cohort.sources import SourceFile
 from graftwise.cohort.times import known_at
 from graftwise.cohort.windows import Database, Spans, TimedValues
 from graftwise.errors import InputError, listing
+from graftwise.modelfile.definition import ColumnSource
 from graftwise.tables.levels import identifier_keys
 from graftwise.tables.settings import Values
 from graftwise.tables.zones import DAY, NO_TIME
@@ -28,17 +30,48 @@ CLEAR, DOUBTFUL, CANDIDA = 0.0, 1.0, 2.0  # a site takes the greatest of its cul
 
 
 class CultureSection(TimedSection):
+    """The microbiology export, with a row for each organism or each negative culture. Its `time`
+    should be that of collection.
+
+    ```toml
+    [cultures]
+    file = "microbiology.xlsx"
+    patient = "MRN"
+    specimen = "Accession"
+    time = "Collected"
+    organism = "Organism"
+    type = "Specimen type"
+    blood = ["Blood culture*"]
+    urinary = ["Urine", "Catheter urine"]
+    ```
+    """
+
     organism: str
-    comment: str | None = None  # may say that a culture with no organism was cancelled
+    """The column of results. A blank is a negative culture."""
+    comment: str | None = None
+    """A column that may say that a culture with no organism was cancelled."""
     specimen: str | None = None
+    """The column of specimen numbers. Rows with one patient and number are one culture, at the
+    earliest of their times. A number that returns after more than three days is another specimen,
+    and so is a label that patients share, such as `set 1`, after an hour. Without numbers, each
+    time is one culture."""
     reported: str | None = None
+    """The column of the times of report, for colonisation."""
     admission: str | None = None
+    """The column that identifies the admission. Under `nhsn`, another admission opens another
+    episode."""
     age: str | None = None
+    """The column of ages at the culture."""
     type: str | None = None
+    """The column of specimen types. Without it, every row is blood."""
     blood: Values = ()
+    """The types that are blood cultures. A `*` stands for any text."""
     respiratory: Values = ()
+    """The types that show respiratory colonisation by Candida."""
     urinary: Values = ()
+    """The types that show urinary colonisation."""
     gastrointestinal: Values = ()
+    """The types that show gastrointestinal colonisation."""
 
     @model_validator(mode="after")
     def _types_have_a_column(self) -> Self:
@@ -138,9 +171,8 @@ def colonisation_columns(
     values = TimedValues(database, index, len(SITES))
     columns = rows[["patient", "site", "time", "known", "value"]].assign(side=0)
     values.add(*(column.to_numpy() for _, column in columns.items()))
-    found = values.summarise(Spans.around(index, index.time, round(days * DAY)), ["max"])[
-        "max"
-    ].values
+    spans = Spans.around(index, index.time, round(days * DAY))
+    found = values.summarise(spans, ["max"])["max"].values
     for site in sites:
         finding = found[SITES.index(site)]
         yield _column(site, finding == CANDIDA, finding == CLEAR)
@@ -152,9 +184,9 @@ def colonisation_columns(
 
 def _column(where: str, yes: Bools, no: Bools) -> FeatureColumn:
     words = np.where(yes, "yes", np.where(no, "no", np.array(None)))
-    if where:
-        return FeatureColumn(f"colonisation_{where}", f"Candida colonisation, {where}", words)
-    return FeatureColumn("colonisation", "Candida colonisation", words)
+    name = "_".join(filter(None, ("colonisation", where)))
+    label = ", ".join(filter(None, ("Candida colonisation", where)))
+    return FeatureColumn(name, label, words, source=ColumnSource(table="cultures"))
 
 
 def _findings(rows: pd.DataFrame, organisms: Organisms, log: CohortLog) -> pd.DataFrame:

@@ -31,16 +31,26 @@ def episodes(
     organisms: Mapping[str, Any] | None = None,
     time_zone: str | None = None,
 ) -> pd.DataFrame:
-    """Infection episodes, with their patient, origin, kind and organisms.
+    """Group a frame of blood cultures into episodes of bloodstream infection.
+
+    Names that are unknown or vague open no episode, and are listed in a warning. A positive culture
+    without a patient or a time is refused. An episode whose age is blank or impossible stays in.
+
+    Args:
+        cultures: Blood cultures, with the columns `patient`, `time`, `organism` and `specimen`.
+            It may also have `age`, for the age limit, and `admission`, for the NHSN timeframe.
+        rules: The name of a rule set, a `RuleSet`, or a mapping with `name` and what to change.
+        organisms: Further names and phrases, as the content of a file of organisms.
+        time_zone: The hospital's zone, such as "Asia/Seoul". Times are given on its clock.
+
+    Returns:
+        A row for each episode, with `patient`, `origin`, `kind` and `organisms`. The kind is
+        `bacteremia`, `candidemia` or `mixed`, or `fungemia` under `pusan` and `nhsn`.
 
     >>> cultures = pd.DataFrame({"patient": "A", "specimen": [1, 2],
     ...     "time": ["2024-03-01 08:00", "2024-03-02 09:00"], "organism": ["E. coli", "cgl"]})
     >>> episodes(cultures)[["kind", "organisms"]].to_numpy().tolist()
     [['mixed', 'Candida glabrata; Escherichia coli']]
-
-    `cultures` holds blood cultures, and may also have `age` and `admission`. `rules` is a name,
-    or a mapping with `name` and the settings to change. `organisms` extends the known names.
-    `time_zone` is the hospital's, such as "Asia/Seoul". Origins are on its clock.
     """
     blood, found, patients = _judge(cultures, rules, organisms, time_zone)
     if lost := [one for one in blood.isolates if one.verdict == UNPLACED]:
@@ -65,7 +75,19 @@ def audit(
     organisms: Mapping[str, Any] | None = None,
     time_zone: str | None = None,
 ) -> pd.DataFrame:
-    """The verdict and reason for each organism of each positive culture. See `episodes`."""
+    """Say what `episodes` made of each positive culture, and why.
+
+    Args:
+        cultures: Blood cultures, with the columns `patient`, `time`, `organism` and `specimen`.
+            It may also have `age`, for the age limit, and `admission`, for the NHSN timeframe.
+        rules: The name of a rule set, a `RuleSet`, or a mapping with `name` and what to change.
+        organisms: Further names and phrases, as the content of a file of organisms.
+        time_zone: The hospital's zone, such as "Asia/Seoul". Times are given on its clock.
+
+    Returns:
+        A row for each organism of each positive culture, with its `row` in the frame, its
+        `verdict`, the `reason`, and the `origin` of any episode that it belongs to.
+    """
     blood, _, patients = _judge(cultures, rules, organisms, time_zone)
     return audit_table(blood, patients)
 

@@ -1,4 +1,31 @@
-"""Rows of blood cultures to specimens, the organisms in them, and which of those count."""
+"""Rows of blood cultures to specimens, the organisms in them, and which of those count.
+
+Graftwise knows current and former names, the spellings of exports, and WHONET codes. Case,
+punctuation, remarks such as `presumptive` or `ESBL`, and a name that follows `NOT` do not count.
+Any species of a listed genus is known, except among staphylococci and streptococci, whose species
+decides the class. Nothing is matched by similarity.
+
+| Written | Read as |
+| --- | --- |
+| `Pichia kudriavzevii`, `C. krusei`, `ckr` | *Candida krusei* |
+| `E. coli + Candida albicans` | Two organisms |
+| A blank, `No growth to date`, `NOT DETECTED`, `Kein Wachstum` | Negative |
+| `CANCELLED`, `Specimen leaked` | No result |
+| `YEAST`, `GRAM NEGATIVE ROD #1`, `Staphylococcus sp.` | Vague, unless it is on the skin list |
+| `Klebsiela`, `Candida not isolated`, `C. auris` (also a *Corynebacterium*) | Unknown |
+
+A culture with an unknown phrase is neither positive nor negative, unless another of its rows names
+an organism. To settle a name or a phrase, write a file like this, and name it as `organisms`:
+
+```toml
+[organisms]
+"Klebsiella" = { names = ["Klebsiela"] }
+"no growth" = { names = ["ingen vækst", "Candida not isolated"] }
+"no result" = { names = ["See comment"] }
+"Gram-negative rods" = { kind = "bacterium" }   # count it, though it is vague
+"Staphylococcus novus" = { within = "CoNS" }
+```
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

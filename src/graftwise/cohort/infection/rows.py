@@ -1,4 +1,17 @@
-"""Infection as the rows of a study table, or as the outcome of other index events."""
+"""Infection as the rows of a study table, or as the outcome of other index events.
+
+| `rows` | Column | Meaning |
+| --- | --- | --- |
+| `episodes` | `candidemia` | The outcome. It is yes for a mixed episode too. |
+| `draws` | `positive` | The outcome: any growth. It is blank if the result is not known. |
+| `draws` | `result` | It tells infections from contaminants. |
+| `index` | `infection` | The outcome, under this name in `status` too. |
+| `index` | `present_before` | The same organism grew in blood in the 30 days before the moment. |
+
+`kind` and `organisms` describe the infection. `infection` is blank, in place of no, if a culture in
+that time has a result that is not understood or is too vague to class. Columns that give the
+outcome away are never predictors, with or without the study file.
+"""
 
 from dataclasses import dataclass
 

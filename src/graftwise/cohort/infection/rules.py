@@ -16,17 +16,34 @@ _SETS = _NAMED["settings"]
 
 
 class RuleSet(Record):
-    """``RuleSet(name="pusan", skin="nhsn")``: a named set, with any of its settings changed."""
+    """The rules that turn blood cultures into episodes of infection. They are a named set, with any
+    of its settings changed. A setting that is not given has the value of that set.
+
+    >>> RuleSet(name="pusan", skin="nhsn").skin_hours
+    24.0
+    """
 
     name: str = "auto-cand"
+    """`"auto-cand"`, `"pusan"` or `"nhsn"`."""
     skin: Literal["nhsn", "pusan", "none"] = "nhsn"
+    """The list of skin organisms, which count only with a second culture."""
     skin_add: Values = ()
+    """Organisms, genera or groups to add to that list."""
     skin_remove: Values = ()
-    skin_hours: float | None = Field(None, gt=0, le=1e5)  # None: the same or the next calendar day
+    """Those to take off it."""
+    skin_hours: float | None = Field(None, gt=0, le=1e5)
+    """How near the second culture must be. Under `nhsn` it is on the same or a neighbouring
+    calendar day, unless this is given."""
     repeat_days: float | None = Field(None, gt=0, le=1e5)
+    """The days within which a culture repeats an episode. `pusan` has none, since it takes only the
+    first infection."""
     merge_hours: float = Field(0, ge=0, le=1e5)
+    """Other organisms that grow within so many hours of an episode's origin join it. It does not
+    apply to `nhsn`."""
     min_age: float = Field(0, ge=0)
+    """The youngest age that has a row. With 0, there is no limit."""
     early_death_hours: float = Field(0, ge=0, le=1e5)
+    """Leaves out those who died within so many hours of the index event. With 0, nobody is."""
 
     @model_validator(mode="before")
     @classmethod

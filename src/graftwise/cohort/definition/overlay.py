@@ -1,7 +1,60 @@
 """Lay a hospital's own names over a model's definition.
 
-The hospital says where things are: files, columns, the names of tests, codes and units. Anything
-else, such as the moment, a window or a limit, stays the model's, whatever the hospital's file says.
+A mapping for a folder of exports is written with the keys of a cohort file, and gives only what
+differs from the study's exports. It may instead say `mapping = "omop"`, `"mimic-iii"` or
+`"mimic-iv"`, or be your own cohort file. It can also hold the keys of a table's mapping file, such
+as `[beat]`. A file that has the study's name is found in any case or format, up to two folders
+down.
+
+```toml
+[index]
+file = "stays.csv"                # relative to the folder of exports
+patient = "Nr"
+time = "Admitted"
+left = "Discharged"
+
+[index.filters]                   # the study's criterion, in your columns
+Unplanned = "Kind != 'elective'"
+
+[measurements.sheet]
+file = "laboratory.xlsx"
+patient = "Nr"
+time = "Drawn"
+reported = false                  # you have no such column
+columns = ["Krea"]
+
+[tests]
+creatinine = { names = ["Krea"], unit = "µmol/L" }    # the unit of your values
+lactate = false                   # not measured, so it is blank for everyone
+
+[codes]
+diabetes = ["250*"]
+
+[columns.route]                   # a column that the study kept from its index table
+from = "Source"
+```
+
+| Yours to give | Always the model's |
+| --- | --- |
+| Files, columns, and how to read them | The moments, `take` and the least age |
+| The names of tests, and their units | The unit that each test is converted to |
+| Codes, and the table that holds them | Windows and summaries |
+| The wording of each filter, and further filters | The rules for cultures |
+| The outcome's columns and codes, and `study_end` | Its horizon, and any limit on a test |
+
+A setting in the right-hand column is not used, and the command says so. Your events under
+`[outcome]` are taken if its `label` is the model's, or if it has no label and lists as many events,
+not counting limits on tests.
+
+Three things stop the run, since each would silently give a wrong value:
+
+- A test that has the study's name is in none of your tables.
+- None of the study's codes for a column or an outcome is in your table. Repeat them under `[codes]`
+  if they are right, and no patient has them.
+- Results in a table that you described have no unit, and the test is known in several.
+
+For `predict`, a table of under 1,000 rows that has the study's layout may lack a test or a code,
+with a warning. A score to beat whose tests are missing is left out of a validation.
 """
 
 from copy import deepcopy
@@ -12,9 +65,9 @@ from graftwise._words import toml_key
 from graftwise.clinical import same_unit
 from graftwise.cohort.definition import parts
 from graftwise.cohort.definition.parts import COLUMN_KEYS, QUERY, READING, ROW_LISTS, Content
-from graftwise.cohort.feature_sections import LabTest
 from graftwise.cohort.mapping import MAPPINGS, shipped
-from graftwise.cohort.row_sections import IndexSection
+from graftwise.cohort.sections.index import IndexSection
+from graftwise.cohort.sections.results import LabTest
 from graftwise.cohort.units import known_analyte
 from graftwise.errors import InputError, Setting, check_known, listing
 from graftwise.settings.study import merged
@@ -36,7 +89,7 @@ _TABLES_OF_TABLES = ("measurements", "events", "lookups", "tests", "codes", "out
 
 
 @dataclass
-class Laid:
+class Overlay:
     """The content so far. `given` is the hospital's own, over any shipped mapping that it names."""
 
     content: Content
@@ -50,7 +103,7 @@ class Laid:
         return parts.tables(self.given).get(heading, {})
 
 
-def lay_over(home: Content, local: Content, source: str) -> Laid:
+def lay_over(home: Content, local: Content, source: str) -> Overlay:
     """`false` in `local` says that the hospital has no such column, test, code or filter."""
     if (name := local.get("mapping")) is not None:
         check_known("mapping", name, MAPPINGS, "mapping")
@@ -71,31 +124,31 @@ def lay_over(home: Content, local: Content, source: str) -> Laid:
             if table.get(key) is not False and not isinstance(table.get(key, {}), dict):
                 cause = f"{source}: {key} under [{heading}] must be a table of NAME = VALUE."
                 raise InputError(cause, setting=Setting((*heading.split(".", 1), key)))
-    laid = Laid(deepcopy(home), deepcopy(local))
-    content = laid.content
+    overlay = Overlay(deepcopy(home), deepcopy(local))
+    content = overlay.content
     for key in ("folder", "mapping", "organisms", "title"):
         content.pop(key, None)
     if any(own.keys() - {"file"} for own in parts.tables(local).values()):
         content.pop("time_zone", None)
     content |= {key: local[key] for key in (*READING, "simulated") if key in local}
-    _lay_tables(laid)
-    _lay_outcome(laid)
+    _lay_tables(overlay)
+    _lay_outcome(overlay)
     for key in list(content["tests"]):
-        _lay_test(laid, key, source)
+        _lay_test(overlay, key, source)
     for key in list(content["codes"]):
-        _lay_code(laid, key)
-    laid.ignored += [f"[{key}]" for key in ("features", "windows") if key in local]
-    laid.ignored += ["rows"] if local.get("rows", home.get("rows")) != home.get("rows") else []
+        _lay_code(overlay, key)
+    overlay.ignored += [f"[{key}]" for key in ("features", "windows") if key in local]
+    overlay.ignored += ["rows"] if local.get("rows", home.get("rows")) != home.get("rows") else []
     if "rules" in local and "cultures" in content:
-        laid.ignored.append("rules")
-    return laid
+        overlay.ignored.append("rules")
+    return overlay
 
 
-def _lay_tables(laid: Laid) -> None:
-    content, home = laid.content, parts.tables(laid.content)
+def _lay_tables(overlay: Overlay) -> None:
+    content, home = overlay.content, parts.tables(overlay.content)
     for heading, table in home.items():
-        own = laid.own(heading)
-        unsure = ["file", *(key for key in READING if key in laid.given and key != "missing")]
+        own = overlay.own(heading)
+        unsure = ["file", *(key for key in READING if key in overlay.given and key != "missing")]
         if own.keys() - {"file"}:
             unsure += [*(key for key in READING if key != "missing"), "column_units"]
         if own.get("file") and own.get("patient"):
@@ -104,12 +157,12 @@ def _lay_tables(laid: Laid) -> None:
         for key in unsure:
             table.pop(key, None)
         if heading == "index":
-            own = _of_the_index(laid, table, own)
-        _lay_keys(laid, heading, table, {k: v for k, v in own.items() if k != "absent"})
+            own = _of_the_index(overlay, table, own)
+        _lay_keys(overlay, heading, table, {k: v for k, v in own.items() if k != "absent"})
         part, _, name = heading.partition(".")
-        if (laid.given.get(part, {}).get(name) if name else laid.given.get(part)) is False:
+        if (overlay.given.get(part, {}).get(name) if name else overlay.given.get(part)) is False:
             parts.remove(content, heading)
-    for heading, own in parts.tables(laid.given).items():
+    for heading, own in parts.tables(overlay.given).items():
         part, _, name = heading.partition(".")
         table = {key: value for key, value in own.items() if value is not False}
         if heading not in home and name:
@@ -118,7 +171,7 @@ def _lay_tables(laid: Laid) -> None:
             content[part] = table
 
 
-def _of_the_index(laid: Laid, table: Content, own: Content) -> Content:
+def _of_the_index(overlay: Overlay, table: Content, own: Content) -> Content:
     """What the hospital may say of the index events. Of visits, it says where they are listed."""
     local, moment = {}, table.get("moment", {})
     for key, value in own.items():
@@ -132,22 +185,22 @@ def _of_the_index(laid: Laid, table: Content, own: Content) -> Content:
                 if key == "moment"
                 else value == table.get(key)
             )
-            laid.ignored += [] if is_same else [f"{key} under [index]"]
+            overlay.ignored += [] if is_same else [f"{key} under [index]"]
     return local
 
 
-def _lay_keys(laid: Laid, heading: str, table: Content, own: Content) -> None:
+def _lay_keys(overlay: Overlay, heading: str, table: Content, own: Content) -> None:
     for key, value in own.items():
         if key in ("filters", *ROW_LISTS) and isinstance(value, dict):
             both = table.get(key, {}) | value
             if dropped := [name for name in table.get(key, {}) if both[name] is False]:
                 what = "criteria" if key == "filters" else f"rules for the rows of [{heading}], by"
-                laid.notes.append(f"Not applied here: the model's {what} {listing(dropped)}.")
+                overlay.notes.append(f"Not applied here: the model's {what} {listing(dropped)}.")
             table[key] = {name: kept for name, kept in both.items() if kept is not False}
         elif value is not False:
             table[key] = value
         elif table.pop(key, None) and key in CONSEQUENCES:
-            laid.notes.append(f"[{heading}] {CONSEQUENCES[key]}")
+            overlay.notes.append(f"[{heading}] {CONSEQUENCES[key]}")
 
 
 CONSEQUENCES = {
@@ -158,18 +211,18 @@ CONSEQUENCES = {
 }
 
 
-def _lay_test(laid: Laid, key: str, source: str) -> None:
-    content, test = laid.content, laid.content["tests"][key]
-    given = laid.given.get("tests", {}).get(key)
+def _lay_test(overlay: Overlay, key: str, source: str) -> None:
+    content, test = overlay.content, overlay.content["tests"][key]
+    given = overlay.given.get("tests", {}).get(key)
     if given is False:
-        if any(own.get("test") == key for _, own in parts.happenings(content)):
+        if any(own.get("test") == key for _, own in parts.outcome_events(content)):
             raise InputError(f"{source}: the outcome needs {key}.", "Give its names under [tests].")
         del content["tests"][key]
         _forget(content, key)
-        laid.notes.append(f"{key} is not measured here, so it is blank for everyone.")
+        overlay.notes.append(f"{key} is not measured here, so it is blank for everyone.")
         return
     own = given if isinstance(given, dict) else {} if given is None else {"names": given}
-    theirs = parts.measured(laid.given).values()
+    theirs = parts.measured(overlay.given).values()
     wide = (str(name) for table in theirs for name in as_list(table.get("columns") or ()))
     if "names" not in own and level_key(key) in map(level_key, wide):
         own = own | {"names": [key, *test["names"]]}
@@ -204,11 +257,11 @@ def _forget(content: Content, test: str) -> None:
         window["take"] = window["take"] if window["tests"] else []
 
 
-def _lay_code(laid: Laid, key: str) -> None:
-    code, own = laid.content["codes"][key], laid.given.get("codes", {}).get(key)
+def _lay_code(overlay: Overlay, key: str) -> None:
+    code, own = overlay.content["codes"][key], overlay.given.get("codes", {}).get(key)
     if own is False:
-        del laid.content["codes"][key]
-        laid.notes.append(f"{key} is not recorded here, so it is blank for everyone.")
+        del overlay.content["codes"][key]
+        overlay.notes.append(f"{key} is not recorded here, so it is blank for everyone.")
     elif own is not None:
         own = own if isinstance(own, dict) else {"codes": own}
         if own.keys() & _SOUGHT:
@@ -217,7 +270,7 @@ def _lay_code(laid: Laid, key: str) -> None:
                 code.pop(name, None)
         code |= {name: own[name] for name in QUERY if name in own}
         if any(code.get(name) != own[name] for name in own.keys() - {*QUERY, "label"}):
-            laid.ignored.append(f"the window and summary of {key}")
+            overlay.ignored.append(f"the window and summary of {key}")
 
 
 def _require_codes(query: Content, path: tuple[str, str]) -> None:
@@ -227,19 +280,19 @@ def _require_codes(query: Content, path: tuple[str, str]) -> None:
         raise InputError(cause, "Fill them in, as your files write them.", setting=Setting(path))
 
 
-def _lay_outcome(laid: Laid) -> None:
+def _lay_outcome(overlay: Overlay) -> None:
     """The hospital says how its records show each event. Limits and the horizon are the model's.
 
     A cohort file of its own may have been written for quite another outcome. So its events are
     taken only if it has the model's label, or has none and lists as many.
     """
-    own, outcome = laid.given.get("outcome", {}), laid.content.get("outcome")
+    own, outcome = overlay.given.get("outcome", {}), overlay.content.get("outcome")
     if not own or not outcome:
-        laid.ignored += ["[outcome]"] if own and own != outcome else []
+        overlay.ignored += ["[outcome]"] if own and own != outcome else []
         return
     label = level_key(str(own.get("label", "")))
     if label and label != level_key(outcome.get("label", "")):
-        laid.ignored.append("[outcome], which has another label")
+        overlay.ignored.append("[outcome], which has another label")
         return
     for key, value in own.items():
         if key in ("events", "competing") and value != outcome.get(key):
@@ -248,17 +301,17 @@ def _lay_outcome(laid: Laid) -> None:
             for event in theirs:
                 _require_codes(event, ("outcome", key))
             if any(limit not in limits for limit in their_limits):
-                laid.ignored.append("the limits under [outcome]")
+                overlay.ignored.append("the limits under [outcome]")
             if len(theirs) != len(ours) and not label:
-                laid.ignored.append(f"{key} under [outcome], of which the model has {len(ours)}")
+                overlay.ignored.append(f"{key} under [outcome], of which the model has {len(ours)}")
             elif theirs != ours:
                 outcome[key] = [*theirs, *limits]
                 what = "outcome was" if key == "events" else "competing events were"
-                laid.notes.append(f"The {what} found by this hospital's own columns and codes.")
+                overlay.notes.append(f"The {what} found by this hospital's own columns and codes.")
         elif key in ("column", "event") and outcome.get("column"):
             outcome[key] = value
         elif key != "label" and value != outcome.get(key):
-            laid.ignored.append(f"{key} under [outcome]")
+            overlay.ignored.append(f"{key} under [outcome]")
 
 
 def _limits_and_others(events: Any) -> tuple[list[Content], list[Content]]:

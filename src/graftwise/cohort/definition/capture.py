@@ -1,4 +1,17 @@
-"""What of a finished build may travel: its cohort file, with no file, path or patient in it."""
+"""What of a finished build may travel: its cohort file, with no file, path or patient in it.
+
+A fit takes the definition from `cohort-definition.json`, and stores it as `origin.definition` in
+`model.json`. It is cut down to the model's columns, its scores to beat, age, sex and the outcome.
+If the table has been changed since it was built, the fit warns and stores none, so add columns
+under `[derived]` in the study file instead. If only the cohort file has been changed, the fit warns
+and stores the definition that built the table.
+
+The definition names no file. It has a digest of each file's name, by which to know it in the folder
+that you give, and it cannot lead outside that folder. Nor does it name a patient or a date. A
+filter, or an `exclude` or `only` list, stays behind if it uses an identifier, a date, or a column
+whose values mostly belong to fewer than 5 patients. A validation's report then says that it was not
+applied. `study_end` stays behind too.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,13 +23,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from graftwise.cohort.build import Extract
-from graftwise.cohort.definition.files import Export, place_of
+from graftwise.cohort.definition.files import Preview, place_of
 from graftwise.cohort.definition.parts import READING, ROW_LISTS, Content, measured, short, tables
-from graftwise.cohort.features import FeatureColumn
 from graftwise.cohort.folders import find, has_rows
 from graftwise.cohort.mapping import shipped
 from graftwise.formulas import parse
-from graftwise.modelfile.definition import ColumnSource, Definition
+from graftwise.modelfile.definition import Definition
 from graftwise.privacy import FEWEST
 from graftwise.tables import level_key
 from graftwise.tables.settings import as_list
@@ -28,7 +40,7 @@ _DATE = re.compile(r"\d{4}-\d\d|\d[/.]\d\d?[/.]\d\d")
 _BATCHES = 4  # of a long file, from which to judge a column
 
 
-def portable(
+def definition_of(
     found: Extract, folder: Path, organisms: dict[str, Any] | None, identifies: Identifies
 ) -> Definition:
     """The definition of every column of the table. The files lie relative to `folder`."""
@@ -65,7 +77,7 @@ def portable(
         places[heading] = place_of(path or Path(name), table.get("sheet"))
         if places[heading].sheet:
             del table["sheet"]
-    columns = {own.name: _source(own, found) for own in found.features}
+    columns = {own.name: own.source for own in found.features}
     return Definition(
         cohort=content, columns=columns, places=places, organisms=organisms, withheld=withheld
     )
@@ -87,23 +99,6 @@ def _tests(found: Extract, content: Content) -> dict[str, Content]:
     return tests
 
 
-def _source(column: FeatureColumn, found: Extract) -> ColumnSource:
-    settings, name, summary = found.settings, column.name, column.summary
-    if column.test:
-        middle = name.removeprefix(column.test).removeprefix("_")
-        # A window's own last result has that word in its name.
-        if summary == "last" and (day := re.fullmatch(r"day(\d+)", middle)):
-            return ColumnSource(test=column.test, summary=summary, day=int(day[1]))
-        window = middle if summary == "nearest" else middle.removesuffix(summary or "")[:-1]
-        return ColumnSource(test=column.test, window=window, summary=summary)
-    if summary:
-        code = name if name in settings.codes else name.removesuffix(f"_{summary}")
-        return ColumnSource(code=code, summary=summary)
-    if name.startswith("colonisation"):
-        return ColumnSource(table="cultures")
-    return ColumnSource(table="wards" if name == "ward" else None)
-
-
 class _Columns:
     """Judges whether a value of a column could stand for a patient."""
 
@@ -111,8 +106,8 @@ class _Columns:
         self._path, self._table, self._identifies = path, table, identifies
 
     @cached_property
-    def export(self) -> Export:
-        return Export(self._path, self._table, {})
+    def export(self) -> Preview:
+        return Preview(self._path, self._table, {})
 
     def is_personal(self, name: str) -> bool:
         """True unless its name is harmless, and many patients share most of its values."""
