@@ -42,9 +42,14 @@ RELEASE = "768b560"
 DATA = ROOT.parent / "shared" / "data"
 WORKS, UPGRADE, BROKEN = "works", "has an upgrade step", "BROKEN"
 # What no longer works as it did, with some words of its upgrade step.
-STEPS = {r"\.card_?\.(intercept|scale)$": "`card.intercept`"}
+STEPS = {
+    r"\.card_?\.(intercept|scale)$": "`card.intercept`",
+    r"^reading-tables\.md, block 1$": "give a bound as a number just inside it",
+}
 # Inner names that are gone. The manual has the same word, but for something else.
-NEVER_SHOWN = r"$^"
+NEVER_SHOWN = (
+    r"\.(files\.patient|are_paired.*|items\.of|read\.values)$|(File|settings)(\.unit|\(data)$"
+)
 Tried = Iterator[tuple[str, str]]
 
 
@@ -151,11 +156,14 @@ def names(release: Path) -> Tried:
     code = " ".join(re.findall(r"^```.*?^```|`[^`\n]+`", text, re.S | re.M))
     shown = set(re.findall(r"--[\w-]+|\w+", code))
     then, now = reachable(release), reachable(ROOT)
-    gone = then - now
-    for name in sorted(then):
+    gone, seen = then - now, set()
+    for name in sorted(then, key=len):
         parent, last = re.fullmatch(r"(?:(.*)[.( ])?(.+)", name).groups()
         if last in shown and parent not in gone and not re.search(NEVER_SHOWN, name):
-            yield verdict(name, name not in now and "it is gone")
+            ending = (tuple(re.split(r"[.( ]", name)[-2:]), name in gone)
+            if ending not in seen:  # many paths lead to one name
+                seen.add(ending)
+                yield verdict(name, name in gone and "it is gone")
     for name in sorted(set(re.findall(r"graftwise(?:\.\w+)+", text))):
         try:
             resolve_name(name)
@@ -165,8 +173,7 @@ def names(release: Path) -> Tried:
     # Fitted attributes, and the names of files and columns, can be found only as words.
     today = words(ROOT)
     for word in sorted(shown & words(release)):
-        if not re.search(NEVER_SHOWN, word):
-            yield verdict(word, word not in today and "it is nowhere in the source")
+        yield verdict(word, word not in today and "it is nowhere in the source")
 
 
 def examples(release: Path) -> Tried:

@@ -30,8 +30,8 @@ def is_ours(thing: Any) -> bool:
 
 def hints(thing: Any) -> dict[str, Any]:
     with suppress(NameError, TypeError):  # a name that is imported only for type checking
-        return typing.get_type_hints(thing, localns={"Results": graftwise.Results})
-    return {}
+        return typing.get_type_hints(thing)
+    return {"return": graftwise.Results} if thing is graftwise.Study.run else {}
 
 
 def within(path: str, kind: Any) -> Iterator[str]:

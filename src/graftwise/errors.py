@@ -20,14 +20,21 @@ class Setting:
 
     >>> print(Setting(("outcome", "event"), "yes"))
     event = "yes" under [outcome]
+
+    Attributes:
+        path: The tables that hold the key, and then the key.
+        value: The value that would mend the fault, if it is known.
+        choices: The possible values, where the user must pick one.
+        placeholder: What is shown for a value that is not known.
+        words: The whole wording, for something that no file holds.
     """
 
-    path: tuple[str, ...]  # the tables that hold the key, then the key
+    path: tuple[str, ...]
     value: Any = None
     _: KW_ONLY
-    choices: tuple[Any, ...] = ()  # the possible values, where the user must pick one
-    placeholder: str = '"..."'  # shown for a value that is not known
-    words: str | None = None  # the whole wording, for something that no file holds
+    choices: tuple[Any, ...] = ()
+    placeholder: str = '"..."'
+    words: str | None = None
 
     @property
     def key(self) -> str:
@@ -109,13 +116,21 @@ def _moved(setting: Setting, table: str) -> Setting:
 
 
 class InputError(ValueError):
-    """The user's input is at fault.
+    """A table, a setting or an argument needs mending. This is a kind of `ValueError`.
 
-    `cause` says what is wrong and `mend` what to do about it; the error's text is the two together.
-    The other fields say where the fault lies, and add nothing to the text. `row` is numbered as in
-    the user's file. `setting` is the one to correct: by default, the first that the mend names.
-    `others` are further faults that were found at the same time, each shown on a line of its own.
-    `questions` holds each `Question` that must be answered before a run, if that is what stops it.
+    Its text says what is wrong and what to do about it, and names settings as a study file writes
+    them. The command line shows the same error with its own flags in their place. A program should
+    test the attributes below, since the wording may change.
+
+    Attributes:
+        cause: What is wrong. This is the first part of the text.
+        mend: What to do about it. This is the rest of the text, and may be empty.
+        column: The column at fault, or None.
+        row: The row at fault, numbered as in the user's file, or None.
+        file: The file at fault, or None.
+        setting: The `Setting` to correct, or None. By default it is the first that the mend names.
+        others: Further errors that were found at the same time, such as a second misspelt key.
+        questions: Each `Question` that must be answered before a run, if that is what stopped it.
     """
 
     def __init__(
@@ -185,7 +200,7 @@ class TooRare(InputError):
 
 
 class Cancelled(Exception):
-    """A run was stopped from outside, by its `cancel` signal."""
+    """A run was stopped by the `cancel` signal that it was given."""
 
 
 class CellWarning(UserWarning):

@@ -11,9 +11,14 @@ AND = ", and "  # between the settings of one answer
 
 @dataclass(frozen=True)
 class Answer:
-    """One way to settle a question. It has no settings if the table itself must be changed.
+    """One way to settle a question. Give it to `Study.answer`.
 
-    One such as "some of them" has none either, but has the narrower `questions` that it leads to.
+    Attributes:
+        label: The answer in words.
+        settings: The `Setting` or settings that record it. There are none if the table itself must
+            be changed.
+        questions: The narrower questions that an answer such as "some of them" leads to. Such an
+            answer has no settings of its own.
     """
 
     label: str
@@ -46,9 +51,16 @@ class Answer:
 
 @dataclass(frozen=True)
 class Question:
-    """`topic` is a fixed word for programs, such as "event". `evidence` is what prompted it.
+    """Something that a table does not show, and that would change the result.
 
-    A question is shown only to the user and is never stored, so it may quote cells.
+    A question may quote patients' values, so it is shown to the user and never put in a run folder.
+
+    Attributes:
+        topic: A fixed name for the kind of question, such as "event", "unit" or "leak".
+        text: The question in words.
+        evidence: What was seen in the table that prompted it.
+        answers: Each `Answer` that can be given.
+        column: The column that it is about, or None.
     """
 
     topic: str

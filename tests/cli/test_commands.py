@@ -95,3 +95,11 @@ def test_help_gives_each_commands_summary_in_full(cli):
     _, out, _ = cli("--help")
     assert "sample-size" in out
     assert "..." not in out.partition("Commands:")[2]
+
+
+def test_two_units_for_one_column_are_refused(cli, results):
+    results.save("run")
+    units = ("--unit", "creatinine=mg/dL", "--unit", "creatinine=µmol/L")
+    status, out, errors = cli("predict", "run", "new.csv", *units)
+    assert (status, out) == (2, "")
+    assert '--unit gives "creatinine" two values' in errors

@@ -151,7 +151,11 @@ def _tested(
     seen = np.flatnonzero(~np.isnan(held.risk[0]))  # the censored too
     followed = []
     if (follow_up := sample.follow_up) and follow_up.time[seen].max() >= follow_up.horizon:
-        followed = [] if sample.target.is_tilted else [(follow_up.subset(seen), held.risk[0, seen])]
+        followed = (
+            []
+            if sample.target.has_dependent_censoring
+            else [(follow_up.subset(seen), held.risk[0, seen])]
+        )
     decision = curves.decision(scored, thresholds, followed)
     tested = TestSetFigures(
         label=context.performance[key].label,

@@ -1,8 +1,7 @@
 """The command line: parse arguments, call `api`, and show what comes back.
 
-`commands` lists the commands, which are defined in `app`, `study`, `model`, `cohort` and `match`
-from the shared `options`. Errors and notes name settings, and `flags` words each as the flag that
-the running command has for it.
+`commands` lists the commands, which the other modules define from the shared `options`. Errors and
+notes name settings, and `flags` words each as the flag that the running command has for it.
 """
 
 import atexit

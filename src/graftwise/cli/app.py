@@ -20,9 +20,11 @@ def start_app(
     folder: Annotated[Path, typer.Argument(help="Where your studies are kept.")] = Path(
         "~/Graftwise"
     ),
-    port: int | None = flag("N", "By default, the first that is free.", min=0, max=65535),
+    port: int | None = flag(
+        "N", "The port to listen on. By default it is the first that is free.", min=0, max=65535
+    ),
     no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address.")
+        bool, typer.Option("--no-browser", help="Print the address without opening it.")
     ] = False,
     launcher: Annotated[
         bool, typer.Option("--launcher", help="Put a file on the desktop that starts the app.")

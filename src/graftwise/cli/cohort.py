@@ -27,10 +27,16 @@ _OUTPUTS = {
 
 
 def cohort(
-    file: Annotated[Path | None, typer.Argument(help="A cohort.toml.")] = None,
-    out: Path | None = flag("FILE", "The table to write; by default, cohort.csv."),
-    draft: Path | None = flag("FOLDER", "Write a first cohort.toml for the exports here."),
-    simulate: Path | None = flag("FOLDER", "Write a simulated hospital's exports here, to try."),
+    file: Annotated[Path | None, typer.Argument(help="A cohort file, such as cohort.toml.")] = None,
+    out: Path | None = flag(
+        "FILE", "The table to write, by default cohort.csv; or, with --draft, the cohort file."
+    ),
+    draft: Path | None = flag(
+        "FOLDER", "Write a first cohort.toml for the exports in this folder."
+    ),
+    simulate: Path | None = flag(
+        "FOLDER", "Write a simulated hospital's exports in this folder, to practise on."
+    ),
 ) -> None:
     """Turn a hospital's exports into a table for a study."""
     if sum(given is not None for given in (file, draft, simulate)) != 1:

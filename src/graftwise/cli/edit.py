@@ -19,18 +19,33 @@ def edit(
     run: Annotated[Path, typer.Argument(help="The run folder of a points card.")],
     drop: list[str] | None = flag("COL", "Take an item off the card.", "edits.drop"),
     add: list[str] | None = flag(
-        "COL", "Add an item. Without --cuts and --points, they are learned.", "edits.add"
+        "COL",
+        "Add an item. Its cut-points and points are learned, unless --cuts and --points give them.",
+        "edits.add",
     ),
     swap: list[str] | None = flag("OLD=NEW", "Add an item in place of another."),
-    cuts: list[str] | None = flag("COL=2,5", "All of an item's cut-points.", "edits.cuts"),
+    cuts: list[str] | None = flag(
+        "COL=2,5",
+        "Give all of an item's cut-points. If there are as many as before, its points stay.",
+        "edits.cuts",
+    ),
     points: list[str] | None = flag(
-        "COL=0,1,3", "The points of each band, lowest first; or COL=BAND:POINTS.", "edits.points"
+        "COL=0,1,3",
+        "Give the points of every band, lowest first, as whole numbers from 0 to 100. To "
+        'change some bands only, name them, as in ward=ICU:2,medical:0 or "bili=>= 5:3".',
+        "edits.points",
     ),
     groups: str | None = flag(
-        "3,6", 'The total at which each later risk group starts; or "learned".', "edits.groups"
+        "3,6",
+        'The total at which each risk group after the first starts, or "learned" to learn them.',
+        "edits.groups",
     ),
-    group_names: str | None = flag("NAME,...", "The groups' names, lowest first.", "edits.names"),
-    data: Path | None = flag("FILE", "The run's table, if it has moved."),
+    group_names: str | None = flag(
+        "NAME,...", "The names of the risk groups, lowest first.", "edits.names"
+    ),
+    data: Path | None = flag(
+        "FILE", "The table that the run was fitted to, if it has moved or private/ is gone."
+    ),
     jobs: int | None = options.JOBS,
     out: Path = flag("DIR", "The new run folder.", default=...),
 ) -> None:
@@ -39,9 +54,10 @@ def edit(
     The options that name a column can be repeated. The new run's figures allow for the search that
     found the card, and for the edits' having been chosen after seeing the data.
     """
-    swaps = _by_column(swap, "--swap")
-    new_cuts = {k: _numbers(v, float, "--cuts") for k, v in _by_column(cuts, "--cuts").items()}
-    new_points = {k: _points(v) for k, v in _by_column(points, "--points").items()}
+    swaps = options.pairs(swap, "--swap")
+    cut_texts = options.pairs(cuts, "--cuts")
+    new_cuts = {name: _numbers(text, float, "--cuts") for name, text in cut_texts.items()}
+    new_points = {k: _points(v) for k, v in options.pairs(points, "--points").items()}
     totals = [] if groups in (None, "learned") else _numbers(groups or "", int, "--groups")
     if group_names is not None and groups is None:
         raise InputError("--group-names needs --groups.", "Give totals, or --groups learned.")
@@ -63,23 +79,9 @@ def edit(
     for name, old in added:
         asked = asked.add(name, new_cuts.get(name), new_points.get(name), instead_of=old)
     if groups:
-        asked = asked.groups(totals, group_names.split(",") if group_names else None)
+        names = [name.strip() for name in group_names.split(",")] if group_names else None
+        asked = asked.groups(totals, names)
     showing_progress(lambda progress: asked.run(jobs, progress=progress), out)
-
-
-def _by_column(given: list[str] | None, option: str) -> dict[str, str]:
-    """``["bili=2,5"]`` as a mapping. A band's name may hold >=, and a column's name =."""
-    found: dict[str, str] = {}
-    for text in given or ():
-        if not (parts := re.fullmatch(r"(.*[^<>])=(.+)", text, re.DOTALL)):
-            raise InputError(
-                f"{option} takes a column, = and a value, with no spaces around the =."
-            )
-        if parts[1] in found:
-            mend = "Give it once, with commas between its values."
-            raise InputError(f'{option} names "{parts[1]}" twice.', mend)
-        found[parts[1]] = parts[2]
-    return found
 
 
 def _numbers(text: str, kind: Callable[[str], Number], option: str) -> list[Number]:

@@ -15,19 +15,35 @@ if TYPE_CHECKING:
 @options.reads_a_table
 def match(
     run: Annotated[Path, typer.Argument(help="A study's run folder, or a simulation's.")],
-    donor: Path = flag("FILE", "One or more donors, a row each.", default=...),
-    waitlist: Path = flag("FILE", "The candidates, a row each.", default=...),
-    out: Path = flag("DIR", "The offer's folder.", default=Path("offer")),
-    settings: Path | None = flag("FILE", "A TOML file of settings."),
+    donor: Path = flag("FILE", "A table with a row for each donor.", default=...),
+    waitlist: Path = flag("FILE", "A table with a row for each candidate.", default=...),
+    out: Path = flag("DIR", "The folder to write the offer in.", default=Path("offer")),
+    settings: Path | None = flag("FILE", "A TOML file with the offer's settings."),
     policy: str | None = flag(
-        "NAME", "guarded, unguarded, benefit, meld, meld-na, meld-3 or waiting-time."
+        "NAME",
+        "The allocation policy: guarded (the default), unguarded, benefit, meld, meld-na, "
+        "meld-3 or waiting-time.",
     ),
-    abo: str | None = flag("RULE", "compatible (the default) or identical."),
-    shortlist: int | None = flag("N", "How many to rank; by default 5, or 50 by benefit."),
-    survival_margin: float | None = flag("POINTS", "The least gap that counts: 3."),
-    loss_margin: float | None = flag("POINTS", "The same for the loss index: 5."),
+    abo: str | None = flag(
+        "RULE", "Whether blood groups must be compatible (the default) or identical."
+    ),
+    shortlist: int | None = flag(
+        "N", "How many candidates to rank. By default it is 5, or 50 when ranking by benefit."
+    ),
+    survival_margin: float | None = flag(
+        "POINTS",
+        "The least difference in predicted survival that counts, in percentage points. By "
+        "default it is 3.",
+    ),
+    loss_margin: float | None = flag(
+        "POINTS",
+        "The least difference in the loss index that counts, in percentage points. By "
+        "default it is 5.",
+    ),
     interaction_margin: float | None = flag(
-        "ODDS_RATIO", "How much better an organ must suit someone: 1.5."
+        "ODDS_RATIO",
+        "How much better the organ must suit a candidate who goes ahead of a sicker one. By "
+        "default it is 1.5.",
     ),
     role: list[str] | None = flag(
         "ROLE=COL",

@@ -9,15 +9,21 @@ from graftwise.cli import options, output
 from graftwise.cli.flags import flag
 from graftwise.errors import InputError
 
+NewPatients = Annotated[
+    Path, typer.Argument(help="A table of new patients, or a folder of exports.")
+]
+
 
 @options.reads_a_table
 def predict(
     model: options.ModelFile,
-    data: Annotated[Path, typer.Argument(help="A table of new patients, or a folder of exports.")],
+    data: NewPatients,
     out: Path | None = options.OUT_FILE,
     map: Path | None = options.MAP,
     unit: list[str] | None = options.UNIT,
-    now: str | None = flag("TIME", "When the exports were taken, if after their last entry."),
+    now: str | None = flag(
+        "TIME", "When the exports were taken, if that was after their last entry."
+    ),
     *,
     reading: options.Reading,
 ) -> None:
@@ -40,9 +46,11 @@ def predict(
 @options.reads_a_table
 def validate(
     model: options.ModelFile,
-    data: Annotated[Path, typer.Argument(help="A table of new patients, or a folder of exports.")],
+    data: NewPatients,
     outcome: str | None = flag(
-        "COL", "The outcome's column, if not the model's.", "outcome.column"
+        "COL",
+        "The outcome's column, if it has another name than in the model's study.",
+        "outcome.column",
     ),
     event: str | None = options.EVENT,
     id: str | None = options.ID,
@@ -50,8 +58,14 @@ def validate(
     beat: list[str] | None = flag(
         "LABEL=FORMULA", "An existing score to compare it with. Repeat for more.", "beat.*"
     ),
-    new_patients: bool = flag(None, "The model learned from none of them.", default=False),
-    update: str | None = flag("HOW", "Also update it: intercept, slope or refit."),
+    new_patients: bool = flag(
+        None,
+        "State that the model learned from none of these patients, where that cannot be checked.",
+        default=False,
+    ),
+    update: str | None = flag(
+        "HOW", "Also update the model for these patients: intercept, slope or refit."
+    ),
     unit: list[str] | None = options.UNIT,
     seed: int | None = options.SEED,
     out: Path = options.run_folder("validation"),
@@ -100,9 +114,15 @@ def calculator(
 @options.reads_a_table
 def scores(
     data: options.Patients,
-    score: list[str] | None = flag("KEY", "Only this score. Repeat for more.", "keys"),
-    column: list[str] | None = flag("INPUT=COL", "The column that holds an input.", "columns.*"),
-    value: list[str] | None = flag("INPUT=VALUE", "An input's value for everyone.", "constants.*"),
+    score: list[str] | None = flag(
+        "KEY", "Add only this score, such as meld. Repeat for more.", "keys"
+    ),
+    column: list[str] | None = flag(
+        "INPUT=COL", "The column that holds an input, as in bilirubin_umol_l=bili.", "columns.*"
+    ),
+    value: list[str] | None = flag(
+        "INPUT=VALUE", "An input's value for every patient, as in dialysis=no.", "constants.*"
+    ),
     out: Path | None = options.OUT_FILE,
     *,
     reading: options.Reading,

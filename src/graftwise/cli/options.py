@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -12,30 +13,45 @@ from graftwise.cli.flags import flag
 from graftwise.errors import InputError
 from graftwise.saving import clear_leftovers
 
+_PAIR = r"(.*[^<>])=(.+)"
 Reading = dict[str, Any]
 # Under the names that a study file gives them.
 READING = {
-    "encoding": (str, "NAME", "Text encoding, such as cp1254."),
-    "sheet": (str, "SHEET", "The workbook's sheet: its name or number."),
-    "header_row": (int, "N", "The row with the column names, from 1."),
+    "encoding": (str, "NAME", "The text file's encoding, such as cp1254."),
+    "sheet": (str, "SHEET", "The name or number of the workbook's sheet."),
+    "header_row": (int, "N", "The row that holds the column names, counted from 1."),
     "separator": (str, "CHAR", "The character between fields."),
-    "decimal": (str, "MARK", "The decimal mark: . or ,"),
-    "date_order": (str, "ORDER", "dmy, mdy or ymd."),
-    "time_zone": (str, "ZONE", "The hospital's, such as Asia/Seoul."),
-    "hidden_rows": (str, "HOW", "A workbook's hidden rows: read or skip."),
-    "struck_rows": (str, "HOW", "Its struck-through rows: read or skip."),
-    "garbled": (str, "HOW", "Garbled words: mend or keep."),
+    "decimal": (str, "MARK", "The decimal mark, a point or a comma."),
+    "date_order": (str, "ORDER", "The order of day, month and year: dmy, mdy or ymd."),
+    "time_zone": (str, "ZONE", "The hospital's time zone, such as Asia/Seoul."),
+    "hidden_rows": (str, "HOW", "Whether to read or skip a workbook's hidden rows."),
+    "struck_rows": (str, "HOW", "Whether to read or skip struck-through rows."),
+    "garbled": (str, "HOW", "Whether to mend or keep garbled words."),
 }
-EVENT = flag("VALUE", "The outcome's value that is the event.", "outcome.event")
-ID = flag("COL", "The column that names the patient.", "data.patient")
-RECIPE = flag("NAME", "A paper's study to follow.")
-UNIT = flag(
-    "COL=UNIT", "A column's unit, to convert from. Repeat for more.", "units.*", "columns.*.unit"
+EVENT = flag("VALUE", "The value of the outcome that means the event happened.", "outcome.event")
+ID = flag(
+    "COL",
+    "The column that identifies the patient, whose rows are then kept together.",
+    "data.patient",
 )
-MAP = flag("FILE", "A mapping: the table's names, codes and units for the model's.")
-OUT_FILE = flag("FILE", "The CSV to write; by default, stdout.")
-SEED = flag("N", "Fixes every result.")
-JOBS = flag("N", "Parallel workers; by default, one for each core.")
+RECIPE = flag(
+    "NAME",
+    "Follow a paper's study: transplant-infection, massive-bleeding, candidemia or graft-survival.",
+)
+UNIT = flag(
+    "COL=UNIT",
+    "The unit that a column is in, so that it can be converted. Repeat for more columns.",
+    "units.*",
+    "columns.*.unit",
+)
+MAP = flag(
+    "FILE", "A mapping file, which translates the table's names, codes and units into the model's."
+)
+OUT_FILE = flag("FILE", "The CSV file to write. By default the table is printed.")
+SEED = flag(
+    "N", "The random seed. The same seed gives the same results, with any number of workers."
+)
+JOBS = flag("N", "How many workers run in parallel. By default there is one for each core.")
 ModelFile = Annotated[
     Path, typer.Argument(help="A model.json, its run folder, or a published model's .toml.")
 ]
@@ -43,7 +59,9 @@ Patients = Annotated[Path, typer.Argument(help="A table of patients.")]
 
 
 def run_folder(default: str) -> Any:
-    return flag("DIR", "The run folder.", default=Path(default), callback=_recovered)
+    return flag(
+        "DIR", "The folder to write the results in.", default=Path(default), callback=_recovered
+    )
 
 
 def _recovered(out: Path) -> Path:
@@ -53,12 +71,18 @@ def _recovered(out: Path) -> Path:
 
 
 def pairs(given: list[str] | None, option: str, formulas: bool = False) -> dict[str, str]:
-    """``["bili=µmol/L"]`` as a mapping. A name may have an = in it, or else a formula may."""
-    parts = [text.partition("=") if formulas else text.rpartition("=") for text in given or ()]
-    for name, _, value in parts:
-        if not name or not value:
+    """``["bili=µmol/L"]`` as a mapping.
+
+    A name may hold =, and a value may hold >= or <=. With `formulas`, a value may hold any =.
+    """
+    found: dict[str, str] = {}
+    for text in given or ():
+        if not (parts := re.fullmatch(r"([^=]+)=(.+)" if formulas else _PAIR, text, re.DOTALL)):
             raise InputError(f"{option} takes a name, = and a value, with no spaces around the =.")
-    return {name: value for name, _, value in parts}
+        name, value = parts.groups()
+        if found.setdefault(name, value) != value:
+            raise InputError(f'{option} gives "{name}" two values.', "Give it once.")
+    return found
 
 
 def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:

@@ -18,7 +18,7 @@ DEMO_CANDIDATES, DEMO_REPLAYS = 3_000, 100
 
 
 def simulate(
-    file: Annotated[Path, typer.Argument(help="A simulation.toml.")],
+    file: Annotated[Path, typer.Argument(help="A simulation file, such as simulation.toml.")],
     out: Path = options.run_folder("simulation-run"),
     seed: int | None = options.SEED,
     jobs: int | None = options.JOBS,

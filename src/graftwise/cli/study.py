@@ -16,14 +16,22 @@ STUDY_FILE_HINT = (
 TableOrStudy = Annotated[Path, typer.Argument(help="A table of patients, or a study.toml.")]
 OUTCOME = flag("COL", "The column to predict.", "outcome.column")
 GRADES = flag(
-    "A,B,...", "The outcome's grades, from the mildest. A+B merges two.", "outcome.grades"
+    "A,B,...",
+    "The outcome's grades, mildest first. Write A+B to merge two grades.",
+    "outcome.grades",
 )
 MAIN = flag("VALUE", "The grade or horizon that the threshold is for.", "outcome.main")
-PREDICTOR = flag("COL", "Use only the columns so named. Repeat for each.", "data.predictors")
+PREDICTOR = flag(
+    "COL",
+    "Use only the columns that are named with this option. Repeat it for each.",
+    "data.predictors",
+)
 DICTIONARY = flag("FILE", "The table's data dictionary.", "data.dictionary")
 DROP = flag("COL", "Leave a column out. Repeat for more.", "data.drop")
 KEEP = flag(
-    "COL", "Use a column that looks like a leak or an identifier.", "columns.*.known_at_prediction"
+    "COL",
+    "Use a column although it looks like a leak or an identifier. Repeat for more.",
+    "columns.*.known_at_prediction",
 )
 
 
@@ -31,8 +39,8 @@ def demo(
     recipe: Annotated[
         str | None,
         typer.Argument(
-            help="transplant-infection, massive-bleeding, candidemia, graft-survival or "
-            "waiting-list."
+            help="The study to show: transplant-infection, massive-bleeding, candidemia, "
+            "graft-survival or waiting-list. By default it is a plain points score."
         ),
     ] = None,
     out: Path = options.run_folder("demo-run"),
@@ -137,11 +145,17 @@ def fit(
     drop: list[str] | None = DROP,
     keep: list[str] | None = KEEP,
     id: str | None = options.ID,
-    models: str | None = flag("KEY,...", "The models to compare with the score.", "models.run"),
-    deliver: str | None = flag("KEY", "The model that goes into model.json.", "models.deliver"),
+    models: str | None = flag(
+        "KEY,...", "The models to compare with the score, such as logistic,forest.", "models.run"
+    ),
+    deliver: str | None = flag(
+        "KEY",
+        "The model that goes into model.json and the calculator. By default it is the score.",
+        "models.deliver",
+    ),
     start_from: str | None = flag(
         "SCORE",
-        "An existing score to add rules to: a column or a formula.",
+        "An existing score, as a column or a formula, to which the card adds its rules.",
         "models.score.start_from",
     ),
     dictionary: str | None = DICTIONARY,
@@ -192,10 +206,16 @@ def fit(
 
 
 def sample_size(
-    parameters: int = flag("N", "Candidate parameters, chosen or not.", default=...),
-    prevalence: float = flag(None, "The share with the event, such as 0.2.", default=...),
-    auc: float | None = flag(None, "The AUC that you expect."),
-    r2: float | None = flag(None, "Or the Cox-Snell R² that you expect."),
+    parameters: int = flag(
+        "N",
+        "The number of candidate parameters, whether or not they end up in the model.",
+        default=...,
+    ),
+    prevalence: float = flag(
+        "SHARE", "The share of patients with the event, such as 0.2.", default=...
+    ),
+    auc: float | None = flag("AUC", "The AUC that you expect."),
+    r2: float | None = flag("R2", "The Cox-Snell R² that you expect, in place of --auc."),
 ) -> None:
     """Say how many patients a study needs, by Riley's criteria."""
     from graftwise import stats

@@ -70,7 +70,7 @@ class Target:
         return self.baseline.censoring(time, status, rows)
 
     @property
-    def is_tilted(self) -> bool:
+    def has_dependent_censoring(self) -> bool:
         """Whether censoring was found to depend on the predictors, among everyone."""
         return bool(self.follow_up and self.censoring().depends_on)
 

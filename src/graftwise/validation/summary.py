@@ -171,7 +171,7 @@ def _followed(
     Otherwise the positives' own curve would be biased, and the weights serve.
     """
     follow_up = resampled.sample.follow_up
-    if not follow_up or resampled.sample.target.is_tilted:
+    if not follow_up or resampled.sample.target.has_dependent_censoring:
         return []
     given = ~np.isnan(resampled.held_out[key].risk)
     if (~given & (scored.weight > 0)).any():  # a few blanks were filled in

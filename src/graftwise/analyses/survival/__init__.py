@@ -102,7 +102,9 @@ def analyse(context: ScoredCohort, options: Options) -> Output[Result]:
     private: dict[str, pd.DataFrame] = {}
     if ended := sample.follow_up:
         followed = _followed(cohort, ended.time, ended.status, settings.outcome)
-        if sample.target.is_tilted:  # as for every other figure of the outcome, so that they agree
+        if (
+            sample.target.has_dependent_censoring
+        ):  # as for every other figure of the outcome, so that they agree
             censoring = replace(sample.target.censoring(), status=followed.status)
             followed = replace(followed, censoring=censoring)
         own, private = _course(context, options, followed, settings.outcome, cohort.outcome.label)

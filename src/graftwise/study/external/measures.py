@@ -140,7 +140,7 @@ def _observed_expected(resampled: Resampled, key: str) -> StoredEstimate:
     if not sample.follow_up:
         ratios = [influence.log(influence.ratio(sample.y, r, sample.weights())) for r in risks]
         return StoredEstimate.of(Pooled(ratios, sample.patients, 1.0).ratio())
-    if sample.target.is_tilted:
+    if sample.target.has_dependent_censoring:
         seen = influence.log(influence.mean(sample.y, sample.weights()))
         expected = influence.log(influence.mean(risks.mean(axis=0), np.ones(len(sample.y))))
         return StoredEstimate.of(Pooled([seen - expected], sample.patients, 1.0).ratio())
