@@ -49,7 +49,7 @@ def log_rank(time: ArrayLike, event: ArrayLike, by: ArrayLike) -> LogRank:
     when, n, d = (column[table.events > 0] for column in (table.time, table.at_risk, table.events))
     members = [np.sort(times[codes == code]) for code in range(len(levels))]
     shares = np.array([(len(own) - np.searchsorted(own, when)) / n for own in members])
-    observed, expected = np.bincount(codes, ended), shares @ d
+    observed, expected = np.bincount(codes, ended).astype(float), shares @ d
     spread = d * divide(n - d, n - 1)
     covariance = np.diag(shares @ spread) - (shares * spread) @ shares.T
     test = _test("Log-rank test", observed - expected, covariance)
