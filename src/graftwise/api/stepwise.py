@@ -36,7 +36,7 @@ class StepwiseEdit(Edit):
         old = editor.judged(before)[0]
         if regrouped := change.groups is None and self._outgrows_groups(edits, old.card.most):
             edits.append(CardEdit(round=edits[-1].round, groups=()))
-        found = editor.run(edits, workers, run.checksum, repeated={"risk_groups"})
+        found = editor.run(edits, workers, run.checksum, brief=True)
         editing = found.findings.editing
         assert editing
         return Preview(

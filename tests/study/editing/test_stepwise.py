@@ -69,6 +69,15 @@ def test_a_preview_has_the_figures_of_the_saved_run(fit):
     assert two.change.auc.estimate < 0
 
 
+def test_a_preview_compares_the_changed_card_with_the_other_models(fit):
+    run = fit("rivals", models={"run": ["score", "logistic"]})
+    look = StepwiseEdit(run).preview([], CardEdit(drop="urea"))
+    whole = Edit(run).drop("urea").run(1)
+    assert look.model.to_json() == whole.model.to_json()
+    assert look.headline == judge(whole.findings).headline
+    assert "logistic regression does so better" in look.headline
+
+
 def test_stated_groups_do_not_outlive_the_totals_that_they_were_for(fit):
     edit = StepwiseEdit(fit("run"))
     card = edit.card()

@@ -24,6 +24,7 @@ from graftwise.study.run import Run, conclude, estimators, measure, resolved, ru
 from graftwise.validation.across import counted
 from graftwise.validation.engine import Resampled, fit_everyone
 from graftwise.validation.overall import Overall, overall
+from graftwise.validation.summary import difference, held_out_risks
 from graftwise.validation.workers import Workers, repeatable
 
 # These need only the card and held-out risks, so they are made again for the edited card.
@@ -154,25 +155,22 @@ class Editor:
         return self._judged[card]
 
     def run(
-        self,
-        edits: Sequence[CardEdit],
-        workers: Workers,
-        checksum: str,
-        repeated: Collection[str] = REPEATED,
+        self, edits: Sequence[CardEdit], workers: Workers, checksum: str, brief: bool = False
     ) -> Run:
         """`edits` are all of them, from the card that the search found.
 
-        With fewer analyses `repeated`, it is only for a look at the card, and not to be saved.
+        A `brief` run has the whole model file and the verdict's headline, but is not to be saved.
         """
         before, (last, editing) = self.searched, self.judged(edits)
         cohort = regrouped(self.cohort, edits)
-        context = self._context(cohort, last, workers)
-        run = conclude(context, self._outputs(context, repeated), checksum)
+        context = self._context(cohort, last, workers, brief)
+        outputs = self._outputs(context, {"risk_groups"} if brief else REPEATED)
+        run = conclude(context, outputs, checksum)
         provenance = before.findings.provenance.model_copy(update={"checksum": checksum})
         found: dict[str, object] = {"editing": editing, "provenance": provenance}
         if len(last.card.items) == 1 < len(before.folds.card.items):
             found["gain"] = None  # if it is the existing score alone, its rules were taken away
-        if run.findings.overall and not last.proven:
+        if run.findings.overall and not (last.proven or brief):
             found["overall"] = self._overall(run.findings.overall, context.resampled)
         findings = run.findings.model_copy(update=found)
         model, figures = run.model, run.model.performance
@@ -193,7 +191,7 @@ class Editor:
             files=run.files | {FOLDS: before.folds},
         )
 
-    def _context(self, cohort: Cohort, card: Judged, workers: Workers) -> Context:
+    def _context(self, cohort: Cohort, card: Judged, workers: Workers, brief: bool) -> Context:
         settings, others = cohort.rows.settings, self.searched.folds.others
         key = settings.models.deliver
         resampled = Resampled(
@@ -203,9 +201,21 @@ class Editor:
             {key: card.finals} | {other: own.fits() for other, own in others.items()},
             settings.threshold,
         )
-        context = measure(cohort, resampled, estimators(cohort), workers)
+        models, before = estimators(cohort), self.searched.findings.models
+        if brief and len(card.targets) == 1:
+            # Of the other models' figures, the verdict needs only the differences anew.
+            alone = replace(resampled, risks={key: card.held_out}, fits={key: card.finals})
+            context = measure(cohort, alone, models, workers)
+            with repeatable():
+                for other in others:
+                    gap = difference(*(held_out_risks(resampled, own) for own in (key, other)))
+                    context.performance[other] = before[other].model_copy(
+                        update={"difference": gap}
+                    )
+            return context
+        context = measure(cohort, resampled, models, workers)
         for other in others:
-            blanks = {"blanks": self.searched.findings.models[other].blanks}
+            blanks = {"blanks": before[other].blanks}
             context.performance[other] = context.performance[other].model_copy(update=blanks)
         return context
 
