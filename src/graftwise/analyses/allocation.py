@@ -32,7 +32,15 @@ SMALL = 2000  # rows
 
 
 class Options(ColumnSides):
-    refits: int | None = Field(None, ge=10, le=200)  # by default 50, and 20 above `SMALL`
+    """Whether donor and recipient were shown to interact, which `graftwise match` needs before it
+    lets the model pass over a sicker patient. It runs only on request, and writes
+    `allocation.json`.
+    """
+
+    refits: int | None = Field(None, ge=10, le=200)
+    """The number of bootstrap refits that are stored, to tell how sure a difference between two
+    candidates is. By default there are 50, or 20 above 2,000 rows.
+    """
 
 
 class Result(Record):

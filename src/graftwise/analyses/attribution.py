@@ -24,8 +24,14 @@ Kind = Literal["low", "middle", "high", "level", "blank"]
 
 
 class Options(Record):
-    models: Values = ()  # by default, all that the study runs
-    rows: int = Field(500, ge=30, le=5000)  # the most to explain
+    """SHAP values: the ten variables that each model relies on most, their directions, and where
+    the models agree. It runs only on request.
+    """
+
+    models: Values = ()
+    """The models to explain. By default they are all that the study runs."""
+    rows: int = Field(500, ge=30, le=5000)
+    """The most rows to explain. They are drawn at random."""
 
 
 class Bin(Record):

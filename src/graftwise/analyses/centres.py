@@ -1,4 +1,6 @@
-"""Leave-one-centre-out validation of the delivered model, with a random-effects summary."""
+"""The delivered model is judged in each centre after being built without it, and the results are
+pooled. It runs unasked if `[data]` names a `centre`.
+"""
 
 from contextlib import suppress
 

@@ -17,7 +17,12 @@ LOSS_KEY, LOSS_LABEL = "pareto-loss", "Pareto network, loss (MS) end"
 
 
 class Options(Record):
-    loss_repeats: int = Field(1, ge=1)  # of the validation's, on which the MS end is refitted
+    """The accuracy, minimum sensitivity and AUC of every model, on held-out patients. It runs only
+    on request.
+    """
+
+    loss_repeats: int = Field(1, ge=1)
+    """The number of the validation's repeats in which a Pareto network's loss end is refitted."""
 
 
 class ClassRates(Record):

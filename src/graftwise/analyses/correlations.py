@@ -17,8 +17,16 @@ PAIRS = 10  # the fewest patients with both values
 
 
 class Options(Record):
-    amount: str | None = None  # a column or formula; by default, what the outcome compares
+    """Spearman's correlation of each numeric predictor and marker with an amount, with p before and
+    after Bonferroni's correction. It runs only on request.
+    """
+
+    amount: str | None = None
+    """A column or a formula. By default it is the amount that the outcome compares with a limit,
+    such as `ebl / weight` in `ebl / weight >= 80`. Without either, the analysis is skipped.
+    """
     label: str | None = None
+    """The amount's name in the report."""
 
 
 class Correlation(Record):

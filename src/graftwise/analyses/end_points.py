@@ -37,9 +37,20 @@ from graftwise.validation.summary import held_out_risks
 
 
 class Options(Record):
-    # In the study's own unit of time; by default its own several, or 3 months and 1, 2 and 5 years.
+    """The models' performance at other horizons. It runs only on request, and needs an outcome with
+    a time, or a `[follow_up]`. The card that it fits for these horizons is not delivered: for that,
+    give the outcome several horizons.
+    """
+
     horizons: tuple[Annotated[float, Field(gt=0)], ...] = Field((), max_length=12)
-    models: ModelKeys = ()  # by default the delivered one, the score and ridge, where they run
+    """The times at which to judge, in the follow-up's unit. By default they are the study's own if
+    it has several, and otherwise 3 months and 1, 2 and 5 years. A horizon with too few events or
+    patients at risk is listed as not judged.
+    """
+    models: ModelKeys = ()
+    """The models to judge, among those that the study runs. By default they are the delivered one,
+    `score` and `logistic`. Scores to beat are always included.
+    """
 
 
 class EndPoint(Record):

@@ -1,4 +1,5 @@
-"""A graded outcome: how many had each grade, and Table 1's variables in each.
+"""The number of patients with each grade, and Table 1's variables in each, without tests. It runs
+unasked if the outcome has grades. A validation gives only the numbers.
 
 Table 1 divides the patients at the main grade, and this divides each of its sides further. So a
 grade's counts are shown only if they are safe, and so are those of the rest of its side.

@@ -24,9 +24,17 @@ SMALL = 2000  # rows, up to which the threshold is cross-validated and the boots
 
 
 class Options(Record):
+    """Every model is built again on part of the patients and judged on the rest, as many papers do.
+    It runs only on request, and needs 5 test patients with each outcome.
+    """
+
     test: float = Field(0.2, ge=0.05, le=0.5)
-    # Within the training set, for the threshold. With 0 it is chosen as in the validation.
+    """The share of patients in the test set, which is stratified by outcome."""
     folds: int | None = Field(None, ge=0, le=20)
+    """The number of folds of the training set whose out-of-fold risks set each threshold. With 0, a
+    threshold is chosen as in the validation. By default there are 5 for up to 2,000 rows, and none
+    above that.
+    """
 
 
 class TestSetFigures(Record):

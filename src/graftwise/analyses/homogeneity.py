@@ -19,7 +19,15 @@ MEASURES = ("Accuracy (CCR)", "Minimum sensitivity", "Observed minus predicted r
 
 
 class Options(Record):
+    """Whether the delivered model does equally well in every centre, by Friedman's and Nemenyi's
+    tests. It runs only on request, and needs a `centre` under `[data]`.
+    """
+
     blocks: int = Field(10, ge=3, le=50)
+    """The number of blocks into which each centre's patients are dealt at random. A centre needs
+    two patients for each block. Minimum sensitivity is tested only if three blocks have both
+    outcomes in every centre.
+    """
 
 
 class RankTest(Record):

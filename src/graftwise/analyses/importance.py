@@ -25,10 +25,20 @@ MOST_CELLS = 8_000_000  # in one batch of shuffled copies; all at once grow with
 
 
 class Options(Record):
+    """The true skill that is lost when each variable is shuffled among held-out patients. It runs
+    only on request.
+    """
+
     model: ModelKey = "forest"
+    """The model to refit. It is tuned in its own way, and takes its options from the study only if
+    `effort` is `"paper"`. No variable is required in it.
+    """
     folds: int = Field(10, ge=2, le=20)
+    """The number of folds."""
     shuffles: int = Field(3, ge=1, le=20)
+    """The number of times that the patients are dealt into folds."""
     top: int = Field(18, ge=1)
+    """Variables are ordered by the number of folds in which they ranked among this many."""
 
 
 class Importance(Record):

@@ -34,7 +34,11 @@ MEASURES = ("true_skill", "ppv", "npv", "auc")
 
 
 class Options(importance.Options):
-    """Here `top` is the most variables that are added one at a time."""
+    """What markers that only some patients have would add to the routine variables. It runs unasked
+    if `[data]` lists `markers`, and needs 20 patients with each outcome who have every marker. A
+    value outside a marker's `plausible` range counts as not tested. Here `top` is the most routine
+    variables that are added to the markers.
+    """
 
 
 class Pair(Record):

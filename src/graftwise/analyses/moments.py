@@ -40,7 +40,15 @@ _ROUND = {  # where a band of visits may start
 
 
 class Options(Record):
-    bands: tuple[float, ...] = ()  # where each band of time starts, after the first
+    """The delivered model's held-out performance at each moment of a repeated score, and what
+    scoring again gains over keeping the first score. It runs unasked if `[data]` names a `moment`.
+    """
+
+    bands: tuple[float, ...] = ()
+    """The times at which each band after the first starts, in the moment's own unit. By default,
+    fixed moments are judged one by one, and visits are put in up to four bands with about as many
+    events each.
+    """
 
 
 class Gain(Record):

@@ -12,7 +12,12 @@ REGRESSIONS = ("logistic", "lasso", "stable", "multiple", "logitboost", "cox", "
 
 
 class Options(Record):
+    """Harrell's bootstrap correction for optimism. It flatters flexible models, so only the study's
+    regressions get it. It runs only on request.
+    """
+
     resamples: int = Field(200, ge=20, le=5000)
+    """The number of bootstrap samples of patients."""
 
 
 class ModelOptimism(Record):

@@ -1,4 +1,6 @@
-"""The Pareto front fitted to every patient, and the formulas of its two ends."""
+"""The Pareto front, and the formulas of its two ends. It runs unasked if the study fits the model
+`pareto`.
+"""
 
 from typing import TYPE_CHECKING, Literal
 

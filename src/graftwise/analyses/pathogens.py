@@ -16,7 +16,14 @@ _USUAL = ("organisms", "organism", "pathogens", "pathogen")
 
 
 class Options(Record):
-    column: str | None = None  # names, parted by semicolons
+    """The number of events with each organism. Former and current names count as one, and only
+    recognised names are shown. It runs only on request.
+    """
+
+    column: str | None = None
+    """The column of organisms, with semicolons between names. By default it is the one called
+    `organisms` or `pathogens`. Drop it from the predictors.
+    """
 
 
 class Result(Record):

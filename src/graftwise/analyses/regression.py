@@ -22,8 +22,16 @@ FEWEST_PER_TERM = 3  # events, below which no ratio is given; the bleeding paper
 
 
 class Options(RatioOptions):
+    """Odds ratios from the conventional multivariable model of a clinical paper. It describes the
+    cohort, and is not validated. It runs only on request.
+    """
+
     terms: Values = ()
-    level: float = Field(0.05, gt=0, le=1)  # of Table 1's tests, when no terms are given
+    """The regression's variables. By default the significant predictors enter in order of p, as
+    long as each term has 3 events and 75% of the rows have no blank.
+    """
+    level: float = Field(0.05, gt=0, le=1)
+    """The p-value in Table 1's tests below which a predictor counts as significant."""
 
 
 class Odds(Ratio):

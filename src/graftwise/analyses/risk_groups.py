@@ -1,4 +1,5 @@
-"""Low, intermediate and high: each group's share of the patients, and the risk observed in it.
+"""Each risk group's share of the patients, and the risk observed in it. It runs unasked. Switch it
+off to have a model without groups.
 
 `validation.grouping` puts the patients in groups, and `survival` draws each group's curve.
 """

@@ -21,8 +21,18 @@ PARTS, TAKEN = 8, (1, 2, 4, 6)  # the curve trains on so many eighths of each tr
 
 
 class Options(Record):
-    auc: float | None = Field(None, gt=0.51, lt=1)  # as expected beforehand; else the validated one
+    """The number of patients that the criteria of Riley et al. (2019) ask for. It runs unasked. To
+    plan a study that has no data yet, use `graftwise sample-size`.
+    """
+
+    auc: float | None = Field(None, gt=0.51, lt=1)
+    """The AUC that the protocol expected. By default the validated AUC is used, or a Nagelkerke's
+    R² of 0.15 if no signal was found.
+    """
     learning_curve: bool = False
+    """Whether to add the validated AUC of the delivered model when it is trained on 1, 2, 4 and 6
+    eighths of each training set.
+    """
 
 
 class LearningStep(Record):

@@ -1,4 +1,6 @@
-"""The validated AUC of the card at each number of items, so that a user can pick another size."""
+"""The validated AUC of the card at each number of items, to help in choosing another size.
+It runs unasked for a score of up to 20,000 rows.
+"""
 
 from dataclasses import replace
 from functools import partial

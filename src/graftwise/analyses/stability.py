@@ -24,8 +24,15 @@ Choices = dict[str, tuple[float, ...]]  # a model's variables, with their cut-po
 
 
 class Options(Record):
+    """How often each variable and cut-point returns in bootstrap samples, and how far a patient's
+    risk moves. It runs unasked for a score of up to 2,000 rows. In a larger cohort, the risks of
+    2,000 rows are followed.
+    """
+
     model: ModelKey = "score"
+    """The model to refit, which must be one that the study runs."""
     refits: int = Field(200, ge=20, le=5000)
+    """The number of bootstrap samples of patients."""
 
 
 class CutPoint(Record):

@@ -1,4 +1,6 @@
-"""How stable selection reached its equation, and the figures that Wakiya et al. would report."""
+"""How stable selection reached its equation, with the figures that Wakiya et al. would report. It
+runs unasked if the study fits the model `stable`.
+"""
 
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Literal

@@ -18,8 +18,18 @@ from graftwise.validation.summary import as_delivered
 
 
 class Options(Record):
-    by: Values = ()  # by default sex, age and centre, where the table has them
-    bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # else numbers go in thirds
+    """The delivered model's held-out performance within groups of patients. It runs unasked if the
+    table has sex, age or a centre.
+    """
+
+    by: Values = ()
+    """The columns that divide the patients. By default they are sex, age and centre. Any number or
+    category will do, even a dropped one, but not an identifier.
+    """
+    bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    """The cut-points of each number, such as `{ age = [50, 65] }`. A number without any is divided
+    by its grades, or into rough thirds.
+    """
 
 
 class Result(Record):

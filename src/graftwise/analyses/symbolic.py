@@ -1,4 +1,6 @@
-"""The risk equation fitted to every patient, at both its lengths, and the search behind it."""
+"""The risk equation at both its lengths, and the search behind it. It runs unasked if the study
+fits the model `symbolic`.
+"""
 
 from typing import TYPE_CHECKING
 

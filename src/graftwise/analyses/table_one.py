@@ -34,9 +34,32 @@ WITH, WITHOUT, CENSORED = range(3)
 
 
 class Options(Record):
-    columns: Values = ()  # by default, the predictors and the markers
+    """Each variable among the patients with and without the event, with its blanks, standardised
+    difference and test. It runs unasked.
+    """
+
+    columns: Values = ()
+    """The columns to list, in order. By default they are the candidate predictors and the markers.
+    Any number or category will do, even a dropped one, but not an identifier.
+    """
     numbers: Literal["auto", "welch", "mann-whitney", "kruskal-wallis"] = "auto"
+    """How a number is summarised and tested. `"welch"` gives the mean and SD with Welch's test, as
+    in the Pusan infection study. `"mann-whitney"` (the Jichi bleeding study) and `"kruskal-wallis"`
+    (AUTO-CAND) give the median and quartiles with that test. `"auto"` takes Welch's test for a
+    bell-shaped variable, and Mann-Whitney otherwise. Bell-shaped means at least 10 distinct values,
+    a skewness within 0.75 of 0 and an excess kurtosis of at most 2.
+
+    A number is counted like an ordered category if 90% of its values are among 7 whole numbers or
+    halves, or among 4 other values. So is one whose quartiles are equal. Models and regressions
+    still take it as a number.
+    """
     categories: Literal["auto", "fisher-2x2", "yates", "chi-square"] = "auto"
+    """How a category is tested. `"auto"` takes Fisher's test for two levels, and Mann-Whitney for
+    more that are ordered. For others it takes chi-square, or Fisher's test if a cell expects fewer
+    than 5. `"fisher-2x2"` takes Fisher's test for two levels and chi-square for more, as in the
+    Pusan study. `"yates"` is chi-square with Yates's correction for two levels, as in AUTO-CAND,
+    and `"chi-square"` has no correction.
+    """
 
 
 class CentreAndSpread(Record):

@@ -21,9 +21,18 @@ from graftwise.validation.subsets import Part, apart, judge, trainable
 
 
 class Options(Record):
-    date: str | None = None  # a column of dates, or of years
-    start: float | datetime.date | None = None  # of the test period
-    test: float = Field(0.3, gt=0, lt=1)  # without a start, about this share of rows
+    """Every model and score to beat is fitted to the earlier patients and judged on the later ones.
+    It runs only on request.
+    """
+
+    date: str | None = None
+    """The column of dates or years that orders the patients. The analysis is skipped without it."""
+    start: float | datetime.date | None = None
+    """The date or year at which the test period starts, such as `2020-01-01` or `2020`."""
+    test: float = Field(0.3, gt=0, lt=1)
+    """The approximate share of rows in the test period, if there is no `start`. The period then
+    starts with a whole month or year.
+    """
 
 
 class Result(Record):

@@ -21,9 +21,14 @@ from graftwise.validation.totals import CardTotals
 
 
 class Options(Record):
+    """Sensitivity, specificity, true skill, predictive values and likelihood ratios of every model
+    at a range of thresholds, with Fagan's nomogram. It runs only on request.
+    """
+
     at: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(
         tuple(k / 20 for k in range(11)), min_length=1, max_length=101
     )
+    """The risks to use as thresholds."""
 
 
 class ThresholdLine(Record):

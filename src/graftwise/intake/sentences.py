@@ -169,13 +169,11 @@ def event(decision: Decision) -> str:
         return f"The event is {seen.value}."
     if decision.kind is Kind.GRADES:
         return f"The grades of {decision.column}, from the mildest, are {listing(seen.others, 12)}."
-    others = " and ".join(
-        filter(None, [listing(seen.others), "rarer values" if seen.count else ""])
-    )
-    sentence = f'The event is {decision.column} = "{seen.value}", against {others}.'
+    others = " or ".join(filter(None, [listing(seen.others), "rarer values" if seen.count else ""]))
+    start = f'The event is "{seen.value}" in the column "{decision.column}". Rows with {others}'
     if decision.kind is Kind.EVENT_OR_CENSORED:
-        sentence += " Each of those counts as censoring: name a competing event if one is."
-    return sentence
+        return f"{start} count as censored: name a competing event if one of those values is one."
+    return f"{start} count as not having it."
 
 
 def grouping(decision: Decision) -> str:

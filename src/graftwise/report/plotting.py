@@ -15,7 +15,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from graftwise.report import fonts
+from graftwise.report import fonts, phrases
 from graftwise.report.document import Figure
 from graftwise.report.figure_layout import SMALLEST, arrange, tidy
 from graftwise.report.quick_axes import QuickAxes, fix_ticks, shown_ticks
@@ -146,7 +146,7 @@ def _draw_panels(draws: Mapping[str, Callable[[Axes], None]], first: Axes) -> No
         draw(axes := canvas.add_subplot(grid[place], axes_class=QuickAxes) if place else first)
         if legend := axes.get_legend():
             legend.remove()
-        axes.set_title(label[:1].upper() + label[1:], fontsize=9, fontweight="bold")
+        axes.set_title(phrases.capitalised(label), fontsize=9, fontweight="bold")
         axes.set_ylabel("" if place % across else axes.get_ylabel())
         axes.tick_params(labelsize=SMALLEST)
         for axis, most in ((axes.xaxis, 3), (axes.yaxis, 4)):

@@ -22,10 +22,6 @@ def count(n: int, noun: str) -> str:
     return f"{_NUMBERS[n] if n < len(_NUMBERS) else f'{n:,}'} {noun}{'' if n == 1 else 's'}"
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def in_text(label: str) -> str:
     """A label without the capital of a heading, unless it starts with a name."""
     first = label.partition(" ")[0]

@@ -36,11 +36,18 @@ class ValidationDesign(Record):
     """How the delivered model was validated."""
 
     folds: int
+    """The number of folds."""
     repeats: int
-    grouped_by: str | None  # the identifier whose rows stayed together
-    threshold: str  # the policy, in words
+    """The number of times that the patients were dealt into folds."""
+    grouped_by: str | None
+    """The identifier whose rows stayed together."""
+    threshold: str
+    """The threshold's policy, in words."""
     effort: str
-    widening: float  # what learning multiplied the variance of the delivered model's AUC by
+    widening: float
+    """The factor by which the variance of the delivered model's AUC was raised to allow for
+    learning.
+    """
 
     def words(self, of: str = "") -> str:
         times = f", repeated {self.repeats} times" if self.repeats > 1 else ""
@@ -51,12 +58,16 @@ class ColumnSummary(Record):
     """What was done to a column."""
 
     name: str
+    """Its name in the table."""
     label: str
     type: str
     unit: str | None
-    left_out: str | None  # the reason, or None for a candidate predictor
+    left_out: str | None
+    """The reason that it was left out. It is null for a candidate predictor."""
     in_model: bool
-    missing: int | None  # among the rows analysed, unreadable cells included; None if hidden
+    """Whether the delivered model uses it."""
+    missing: int | None
+    """The number of analysed rows without a value, including unreadable cells."""
     unreadable: int | None
     notes: list[str]
 
@@ -65,7 +76,9 @@ class ListedDecision(Record):
     """Something that was decided from the table, with its evidence."""
 
     text: str
-    overruled_by: str | None  # a line of a study file
+    """The decision, as the report words it."""
+    overruled_by: str | None
+    """The line of a study file that would overrule it."""
 
 
 class ComparedPredictor(Record):
@@ -116,15 +129,22 @@ class Update(Record):
 class ExternalFindings(Record):
     """What only an external validation finds."""
 
-    title: str  # the judged model's
-    checksum: str  # of its file
+    title: str
+    """The title of the model that was judged."""
+    checksum: str
+    """The checksum of its file."""
     source: str | None
     gives_risk: bool
-    same_file: bool  # whether the model has learned from this very table,
-    same_patients: bool  # and from some of these patients, in this table or another
-    overlap: Overlap  # only with "none" are these figures external, or held out
-    grounds: str = ""  # how that is known
-    earlier: Validated | None  # its latest fair figures before these
+    same_file: bool
+    """Whether the model learned from this very table."""
+    same_patients: bool
+    """Whether it learned from some of these patients, in this table or another."""
+    overlap: Overlap
+    """Whether the patients were new to it. The figures are external only with `"none"`."""
+    grounds: str = ""
+    """How that is known."""
+    earlier: Validated | None
+    """The model's latest fair figures before these."""
     inherited: bool = False  # whether they are those of a model that it came from
     rows_there: int | None
     rate_there: float | None
@@ -138,11 +158,15 @@ class ExternalFindings(Record):
     main: TargetName | None = None
     left_out: list[LeftOut] = Field(default_factory=list)
     observed: StoredEstimate
-    predicted: float | None  # the mean risk
+    """The share of these patients with the event."""
+    predicted: float | None
+    """Their mean predicted risk."""
     case_mix: list[ComparedPredictor]
+    """Each predictor where the model was built, and here."""
     ranged: int | None  # rows with only a range of risks, which a published model leaves out
     auc_in_full: StoredEstimate | None  # without them, where they were kept
     update: Update | None
+    """How the model was updated, if it was."""
 
     @model_validator(mode="before")
     @classmethod
@@ -176,12 +200,18 @@ class Editing(Record):
     """What was changed after the search, and its cost. A difference is edited minus earlier."""
 
     history: list[EditRecord]
+    """Each edit, in order."""
     rounds: list[EditRound]
+    """The card's size and AUC after each round of edits. Round 0 is the card that the search found.
+    """
     against_original: Difference
+    """What all the edits changed in the AUC, Brier score and log-loss."""
     credited: list[str]  # columns whose new item did better than choosing could explain
     discounted: list[str]  # added columns that did not
-    gain_withheld: bool  # whether a gain that choosing could explain was left out of the figures
-    carried: list[str]  # the analyses that describe the card as the search found it
+    gain_withheld: bool
+    """Whether a gain that choosing could explain was left out of the figures."""
+    carried: list[str]
+    """The analyses that still describe the card as the search found it."""
     # With several targets, each in its order. All else is of the main one.
     targets: list[EditedTarget] = Field(default_factory=list)
 
@@ -200,46 +230,82 @@ def _typed(results: dict[str, Any]) -> dict[str, Record]:
 
 
 class Findings(Record):
-    """The content of `results.json`: `Results.findings`, without the models or patients' risks."""
+    """Every figure of a study's report. `load_results` reads the file, and `Results.findings` holds
+    the same.
+
+    A figure with a 95% interval is an object with `estimate`, `low` and `high`. A figure or count
+    is null where it is undefined, or hidden for privacy. With several horizons or grades, every key
+    but `targets`, `overall` and `fading` is about the main one.
+    """
 
     format: Format = FORMAT
-    graftwise: str  # the version that ran
+    """The number of the file's format."""
+    graftwise: str
+    """The release that wrote it."""
     title: str
     simulated: bool
+    """Whether the study declared its data to be simulated."""
     seed: int
     use: IntendedUse
     rows: int
+    """The number of rows that were analysed."""
     patients: int
-    events: int  # rows with the event
-    patients_with_event: int | None = None  # in any of their rows; format 1 did not count them
-    patients_without_event: int | None = None  # with a row known to be without it
-    censored: int  # rows whose follow-up ended before the horizon
-    rate: float  # the share with the event, allowing for censoring
+    """The number of patients that those rows belong to."""
+    events: int
+    """The number of rows with the event."""
+    patients_with_event: int | None = None
+    """The number of patients with the event in any of their rows. Format 1 did not count them."""
+    patients_without_event: int | None = None
+    """The number of patients with a row that is known to be without it."""
+    censored: int
+    """The number of rows whose follow-up ended before the horizon."""
+    rate: float
+    """The share of rows with the event, allowing for censoring."""
     censoring: CensoringWeights | None = None  # for an outcome with a time. Not in format 1
-    prevalence: float | None = None  # as stated, for a case-control sample
-    estimand: str  # what a risk means
-    signal: bool  # whether the delivered model's lower AUC limit exceeds 0.5
+    prevalence: float | None = None
+    """The prevalence that the study stated, if it is a case-control sample."""
+    estimand: str
+    """A sentence that says what a risk means."""
+    signal: bool
+    """Whether the lower limit of the delivered model's AUC is above 0.5."""
     delivered: str
+    """The key of the delivered model in `models`."""
     design: ValidationDesign
-    warnings: list[Sentence]  # what a reader must know before trusting the figures
-    notes: list[str]  # how the table was read
+    """How the models were validated."""
+    warnings: list[Sentence]
+    """What a reader must know before trusting the figures."""
+    notes: list[str]
+    """How the table was read."""
     decisions: list[ListedDecision] = Field(default_factory=list)
+    """What was decided from the table."""
     flow: list[FlowStep]
+    """The rows that were left out at each step."""
     models: dict[str, Performance]
-    existing: list[str]  # the keys of `models` that are scores to beat
+    """The validated figures of each model and each score to beat, by key."""
+    existing: list[str]
+    """The keys of `models` that are scores to beat."""
     reversals: dict[str, str] = Field(default_factory=dict)  # the line that turns a score round
-    gain: Gain | None = None  # over the existing score that the card starts from
+    gain: Gain | None = None
+    """What the card adds to the existing score that it starts from, if there is one."""
     totals: list[TotalBand]
-    # All else is of the main target. These are in their natural order, and empty if it is alone.
+    """The predicted and observed risk in each band of a card's totals."""
     targets: list[TargetFindings] = Field(default_factory=list)
-    overall: dict[str, Overall] = Field(default_factory=dict)  # by model, for a time or grades
+    """The figures at each horizon or grade, in order. It is empty if there is only one."""
+    overall: dict[str, Overall] = Field(default_factory=dict)
+    """Each model's concordance over the whole follow-up, or over all the grades."""
     fading: Fading | None = None  # of a card with several targets
     columns: list[ColumnSummary]
+    """What was done to each column."""
     provenance: Provenance
+    """The data's checksum, the libraries' versions, and what the study laid down."""
     analyses: Annotated[dict[str, SerializeAsAny[Record]], BeforeValidator(_typed)]
-    skipped: dict[str, str]  # analyses that could not run, with the reason
-    external: ExternalFindings | None = None  # if a given model was judged, and none was built
-    editing: Editing | None = None  # if the card was edited after the search
+    """The result of each analysis that ran, by its key in the study file."""
+    skipped: dict[str, str]
+    """The reason for each analysis that could not run."""
+    external: ExternalFindings | None = None
+    """What only `validate` finds. It is null in other runs."""
+    editing: Editing | None = None
+    """The edits and their cost. It is null unless the card was edited."""
 
     @property
     def performance(self) -> Performance:

@@ -35,9 +35,27 @@ FEWEST_IMPUTATIONS = 20
 
 
 class RatioOptions(Record):
-    per: dict[str, Step] = Field(default_factory=dict)  # the step of a number's ratio
+    """The options that odds ratios and hazard ratios share."""
+
+    per: dict[str, Step] = Field(default_factory=dict)
+    """The step of each number that its ratio is given for, such as `{ age = 5 }`. With
+    `"doubling"`, the number's logarithm is used. This overrules `per` under `[columns.NAME]`.
+
+    Without either, a grade's step is one grade. A recognised analyte takes its customary step, such
+    as 10 years of age, if that is between a fifth of the spread and twice the spread. Any other
+    number takes the largest of 1, 2 or 5 times a power of ten that is within the spread. The spread
+    is the interquartile range, or half the SD if that is more.
+    """
     blanks: Literal["auto", "impute", "omit"] = "auto"
-    imputations: int | None = Field(None, ge=5, le=500)  # by default, as the blanks call for
+    """What to do with rows that lack a term. `"impute"` uses multiple imputation, and `"omit"`
+    leaves them out. `"auto"` imputes if over 5% of the rows lack a term, unless that term's blanks
+    are scored. It also imputes if `imputations` is set here, or is above 1 under `[prepare]`.
+    Nothing is imputed unless 5 patients with each outcome have a value for each term.
+    """
+    imputations: int | None = Field(None, ge=5, le=500)
+    """The number of imputed tables. By default it is the percentage of rows with a blank, rounded
+    up to tens, and at least 20.
+    """
 
 
 class Ratio(Record):

@@ -40,10 +40,27 @@ MOST_LEVELS = 6  # with the pooled rest, as many curves as can be told apart
 
 
 class Options(RatioOptions):
-    by: Values = ()  # columns to compare curves by
-    terms: Values = ()  # of the regressions
-    until: PositiveFloat | None = None  # where to end all follow-up
-    landmark: PositiveFloat | None = None  # where to start the comparison by outcome
+    """Median follow-up, survival or incidence curves, and hazard ratios. It runs unasked if the
+    outcome has a time, or the study has a `[follow_up]`.
+    """
+
+    by: Values = ()
+    """Further columns to compare curves by, beside the risk groups. A number is divided by its
+    grades, or into rough thirds. A category keeps up to 6 levels of at least 10 patients, and the
+    rest are pooled.
+    """
+    terms: Values = ()
+    """The variables of the Cox and Fine-Gray regressions. By default they are up to 8 of the
+    model's own, starting with those most correlated with its risks, as long as each term has 10
+    events and 75% of the rows have no blank. With under 5 events a term, no ratio is given. A
+    category is compared with its first level if it is ordered, and otherwise with its commonest.
+    """
+    until: PositiveFloat | None = None
+    """The time at which everyone is censored, for the curves, tests and regressions alike."""
+    landmark: PositiveFloat | None = None
+    """The time by which the outcome is settled. The `[follow_up]` of patients with and without the
+    outcome is then compared only among those still at risk at that time.
+    """
 
 
 class EventCourse(Record):

@@ -109,7 +109,7 @@ def net_benefit(findings: Findings) -> str:
 
 def compared(findings: Findings, rival: Rival) -> str:
     name, gap = prose.rival(findings, rival.label), rival.difference.auc
-    start = f"{name if rival.existing else prose.capital(name)} had an AUC of "
+    start = f"{name if rival.existing else phrases.capitalised(name)} had an AUC of "
     start += phrases.number(rival.auc.estimate) + naming.at_main(findings)
     if rival.in_part:
         whom = f"the {rival.rows:,}" if rival.rows else "the"
@@ -183,7 +183,7 @@ def conclusions(findings: Findings) -> Iterator[str]:
         where = " in these patients" if findings.external else ""
         what = prose.event(findings) if findings.targets else prose.outcome(findings)
         where += verdict.where_no_signal(findings)
-        yield f"{prose.capital(it)} was not shown to predict {what}{where}, and should not be used."
+        yield f"{phrases.capitalised(it)} was not shown to predict {what}{where}, and should not be used."
         return
     how = verdict.how_well(findings) if findings.targets else claims.graded(auc)
     text = f"{setting(findings)}, {it} discriminated{how}."

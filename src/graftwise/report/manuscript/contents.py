@@ -28,7 +28,8 @@ from graftwise.study.results import Findings
 
 _OWN = tomllib.loads((files(__package__) / "contents.toml").read_text("utf-8"))
 _ADVICE = re.compile(
-    r"^To overrule|^For another size|\b(?i:set|write|choose|lower|correct)\b.* under \[[\w.]+\]"
+    r"^To overrule|^For a study file|^For another size|^To give it points|"
+    r"\b(?i:set|write|choose|lower|correct)\b.* under \[[\w.]+\]"
 )
 _WORKS = tomllib.loads((files(__package__) / "references.toml").read_text("utf-8"))["works"]
 

@@ -138,7 +138,7 @@ def _readings(model: Model) -> Iterator[str]:
             units = [own for own in map(named, column.inputs) if own]
             how = prose.obtained(column.formula)
             given = f", with {phrases.series(units)}" if units and column.formula in how else ""
-            yield f"{prose.capital(column.label)} is {how}{given}."
+            yield f"{phrases.capitalised(column.label)} is {how}{given}."
         if column.negative_as_zero:
             yield f"For {column.label}, a negative or untested result counts as 0."
 
@@ -152,7 +152,7 @@ def _risks(findings: Findings, model: Model) -> TextTable:
     ]
     title = f"Predicted risk of {_outcome(findings, model)} at each total"
     if targets := model.targets:
-        header = ["Total", *(prose.capital(name.label) for name in targets.names)]
+        header = ["Total", *(phrases.capitalised(name.label) for name in targets.names)]
         return TextTable("card-risks", title, header, pairs + _lines(model), words=0)
     across = min(ACROSS, math.ceil(len(pairs) / DOWN))
     down = math.ceil(len(pairs) / across)

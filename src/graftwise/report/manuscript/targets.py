@@ -77,7 +77,11 @@ def ahead(findings: Findings) -> Iterator[str]:
     """The comparators that did better at the targets beside the main one."""
     found = verdict.ahead(findings)
     for (label, did), names in found.items():
-        name = label if label in findings.existing else prose.capital(prose.rival(findings, label))
+        name = (
+            label
+            if label in findings.existing
+            else phrases.capitalised(prose.rival(findings, label))
+        )
         did = did.replace("ranked patients", "discriminated")
         yield f"{name} {did} {naming.at(findings, *names)}."
     if not found and any(map(findings.rivals_at, verdict.others(findings))):

@@ -72,8 +72,8 @@ def checked(findings: Findings) -> Blocks:
         yield Bullets([own.text for own in findings.decisions])
     if any(own.overruled_by for own in findings.decisions):
         yield Text(
-            "To overrule a decision, use the app's Check screen, or the setting that stands beside "
-            "it in results.json."
+            "To overrule a decision, use the app's Check screen. For a study file, the command "
+            "graftwise check prints the line to add."
         )
 
 

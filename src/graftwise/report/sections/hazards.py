@@ -25,7 +25,8 @@ def blocks(name: str, course: EventCourse, cox: CoxRegression, own_patients: boo
         if cox.chosen:
             why = "none of the model's variables could be used"
         yield Text(
-            f"No Cox model was fitted: {why}{events}. Choose terms under [analyses.survival]."
+            f"No Cox model was fitted: {why}{events}. To choose its variables, set terms under "
+            "[analyses.survival] in the study file."
         )
         yield from left_out
         return

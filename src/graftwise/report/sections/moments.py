@@ -59,7 +59,7 @@ def _design(findings: Findings, result: moments.Result) -> str:
         return f"{text} The moment itself is not one of its items."
     text += " The moment itself was a candidate, and made too little difference to be chosen."
     if any("on average" in fault for moment in result.moments for fault in moment.faults):
-        text += f' To give it points, set required = true for "{name}" under [columns].'
+        text += f" To give it points, require {own.label} on the card, and fit again."
     return text
 
 

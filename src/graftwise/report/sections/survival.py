@@ -145,8 +145,8 @@ def _cautions(course: EventCourse, timed: bool) -> Iterator[Text]:
             yield Text(
                 f"{opening} after follow-up starts{', so' if timed else ','} the curves by "
                 f"{each.label} are biased in favour of those who had it: they had to last long "
-                "enough to have it (immortal time). Set landmark under [analyses.survival] to a "
-                "time by which the outcome is settled.",
+                "enough to have it (immortal time). In the study file, set landmark under "
+                "[analyses.survival] to a time by which the outcome is settled.",
                 "warning" if timed else "aside",
             )
     if course.repeated:

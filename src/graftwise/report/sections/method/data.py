@@ -81,7 +81,7 @@ def outcome(findings: Findings) -> Iterator[str]:
             "were treated as competing events" if each[1:] else "was treated as a competing event"
         )
         yield (
-            f"{prose.capital(phrases.series(each))} {treated}, so each risk is a "
+            f"{phrases.capitalised(phrases.series(each))} {treated}, so each risk is a "
             "cumulative incidence under this cohort's practice, and not the risk had "
             f"{'those events' if each[1:] else 'the competing event'} never occurred."
         )
