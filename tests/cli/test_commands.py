@@ -11,7 +11,7 @@ import pytest
 def test_fit_then_predict(cli, patients):
     patients().to_csv("cohort.csv", index=False)
     status, out, _ = cli("fit", "cohort.csv", "--outcome", "died", "--models", "score", "--jobs", 1)
-    assert status == 0 and 'The event is died = "yes"' in out
+    assert status == 0 and 'The event is "yes" in the column "died"' in out
     assert json.loads(Path("run/results.json").read_text())["rows"] == 300
 
     new = patients(20, seed=1).assign(mrn=[f"{i:03}" for i in range(20)]).astype(object)

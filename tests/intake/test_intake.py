@@ -51,7 +51,7 @@ def test_the_event_is_told_and_said(patients, no, yes, event):
     died = frame.died == "yes"
     found = cohort(frame.assign(died=np.where(died, yes, no)), event=event)
     assert (found.sample.y == died.to_numpy()[found.positions]).all()
-    assert notes(found)[-1].startswith("The event is died = ")
+    assert notes(found)[-1].startswith('The event is "') and '"died"' in notes(found)[-1]
 
 
 def test_a_blank_outcome_is_left_out_and_counted(patients):

@@ -30,10 +30,23 @@ CHUNK = 50  # rows; in one long call the library would print a progress bar of i
 
 @dataclass(frozen=True, eq=False)
 class Attribution:
-    """`base` plus a row of `values` is the model's output for that row, on `scale`."""
+    """SHAP values: `base` plus a row of `values` is the model's output for that row.
+
+    The sum does not hold where a forest's vote is held back from 0 or 1.
+
+    Attributes:
+        names: The model's variables, with one for each original column.
+        values: An array with a row for each row that was explained, and a column for each name.
+        base: The model's mean output over the background.
+        scale: The scale of that output. It is the log-hazard for `cox`, the risk for a forest, the
+            mean risk over the times or grades for a forest of those, and otherwise the log-odds.
+        method: `"additive"` for cards and linear models, which is exact. `"trees"` for forests
+            and boosted trees, by the shap library's `TreeExplainer`. `"sampled"` for any other
+            model, and any that pools several imputations, by its `PermutationExplainer`.
+    """
 
     names: list[str]
-    values: Floats  # rows x names
+    values: Floats
     base: float
     scale: Scale
     method: Method
@@ -52,10 +65,33 @@ def shap_values(
     budget: int = BUDGET,
     seed: int = 0,
 ) -> Attribution:
-    """How far each variable moves each row from the typical row of `background`, or of `frame`.
+    """Measure how far each variable moves each patient's prediction from the typical patient's.
 
-    A sampled explanation covers only the first rows if `budget` is too small for all, so shuffle
-    them. A blank that the model fills is credited with the effect of its filled value.
+    The values show what a model relies on, and say nothing of cause. A blank that the model fills
+    is credited with the effect of its filled value. In trees, a category gets the sum of its
+    levels' values, which is near its own Shapley value but not equal to it.
+
+    Args:
+        model: Any fitted Graftwise estimator.
+        frame: The patients to explain.
+        background: The patients who stand for the typical one. By default they are `frame`. A
+            model that is not additive uses at most 100 of them, and as few as 20 if it is slow.
+        budget: The most predictions that a sampled explanation may ask for. If that is too few
+            for every row, only the first rows are explained (at least 30), so shuffle them.
+        seed: Fixes the draw of the background, and the sampling.
+
+    Returns:
+        The values, with their scale and method.
+
+    Examples:
+        >>> import numpy as np
+        >>> import pandas as pd
+        >>> from graftwise import PointScore
+        >>> patients = pd.DataFrame({"age": np.arange(20, 80).repeat(3)})  # simulated
+        >>> model = PointScore().fit(patients, patients.age >= 60)
+        >>> found = shap_values(model, patients)
+        >>> found.names, found.scale, found.values.shape
+        (['age'], 'log-odds', (180, 1))
     """
     names, rows = [variable.name for variable in model.variables_], model.encode(frame)
     typical = rows if background is None else model.encode(background)

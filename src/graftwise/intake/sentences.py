@@ -169,11 +169,13 @@ def event(decision: Decision) -> str:
         return f"The event is {seen.value}."
     if decision.kind is Kind.GRADES:
         return f"The grades of {decision.column}, from the mildest, are {listing(seen.others, 12)}."
-    others = " or ".join(filter(None, [listing(seen.others), "rarer values" if seen.count else ""]))
-    start = f'The event is "{seen.value}" in the column "{decision.column}". Rows with {others}'
+    rarer = "rarer values" if seen.count else ""
+    others = " and ".join(filter(None, [listing(seen.others), rarer]))
+    start = f'The event is "{seen.value}" in the column "{decision.column}".'
     if decision.kind is Kind.EVENT_OR_CENSORED:
-        return f"{start} count as censored: name a competing event if one of those values is one."
-    return f"{start} count as not having it."
+        censored = "counts as censoring: name a competing event if one is"
+        return f"{start} Any other value ({others}) {censored}."
+    return f"{start} Any other value ({others}) counts as no event."
 
 
 def grouping(decision: Decision) -> str:

@@ -22,7 +22,7 @@ back as None, or pooled with something else. The rules are:
     disclosure.quantiles(troponin, [0.25, 0.5, 0.75])  # or None
     disclosure.bands(totals)  # a band for each row, each fit to be divided by outcome
 
-`docs/privacy.md` says how each part of a report follows them, and what they cannot promise.
+`docs/methods/privacy.md` says what the rules cannot promise.
 """
 
 from graftwise.privacy.disclosure import Disclosure, Shown

@@ -183,7 +183,8 @@ def conclusions(findings: Findings) -> Iterator[str]:
         where = " in these patients" if findings.external else ""
         what = prose.event(findings) if findings.targets else prose.outcome(findings)
         where += verdict.where_no_signal(findings)
-        yield f"{phrases.capitalised(it)} was not shown to predict {what}{where}, and should not be used."
+        start = f"{phrases.capitalised(it)} was not shown to predict {what}{where}"
+        yield f"{start}, and should not be used."
         return
     how = verdict.how_well(findings) if findings.targets else claims.graded(auc)
     text = f"{setting(findings)}, {it} discriminated{how}."
