@@ -97,7 +97,7 @@ def calculate(page: Page) -> None:
         low, high = map(float, re.findall(r"\d+\.?\d*", field.locator(".hint").inner_text())[:2])
         value = math.sqrt(max(low, 0.1) * high)
         field.locator("input").fill(f"{value:.0f}" if value > 5 else f"{value:.1f}")
-    picture(page, "calculator", 840)
+    picture(page, "calculator", 815)
 
 
 def be_asked(page: Page) -> None:
