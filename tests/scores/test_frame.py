@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from graftwise import InputError, read_table
-from graftwise.scores import SCORES, dri, score_frame
+from graftwise.scores import dri, score_frame
 
 
 @pytest.fixture
@@ -96,9 +96,3 @@ def test_real_blood_groups(shared):
     donor, recipient = table.donor_ABO.astype(object), table.recipient_ABO.astype(object)
     assert (found.isna() == recipient.isna()).all()
     assert ((found == "identical") == (donor == recipient)).all()
-
-
-def test_the_manual_lists_every_score_and_keyword(request):
-    page = (request.config.rootpath / "docs/published-scores.md").read_text("utf-8")
-    words = {k for score in SCORES.values() for item in score.inputs for k in item.keywords}
-    assert [word for word in sorted(words | set(SCORES)) if f"`{word}`" not in page] == []

@@ -27,11 +27,13 @@ CSV, PAGE = "offer.csv", "offer.html"
 
 
 class Match:
-    """What `match` gives. It holds patients' data.
+    """A ranked offer, as `match` gives it. It holds patients' data.
 
-    found.chosen  # {"D1": "C042", "D2": None}
-    found.table  # a row for each donor and candidate
-    found.save("offer")
+    Attributes:
+        chosen: For each donor, the candidate who is chosen, or None.
+        table: A row for each donor and candidate, as in `offer.csv`.
+        warnings: The alarms and cautions to read before acting on it.
+        notes: How the two files were read.
     """
 
     def __init__(self, ranking: Ranking, inputs: list[Path]) -> None:
@@ -44,6 +46,7 @@ class Match:
         self.chosen |= dict(zip(first.donor, first.candidate, strict=True))
 
     def to_html(self) -> str:
+        """The offer's page, which works offline."""
         return offer_page(self._ranking)
 
     def to_dict(self) -> dict[str, Any]:
@@ -51,7 +54,15 @@ class Match:
         return offer_content(self._ranking)
 
     def save(self, folder: Location) -> Path:
-        """Write offer.csv and offer.html, in a new folder or over an earlier offer."""
+        """Write `offer.csv` and `offer.html`.
+
+        Args:
+            folder: A new folder, or that of an earlier offer, which is replaced. Within a run
+                folder it must be under `private/`.
+
+        Returns:
+            The folder's full path.
+        """
         out = _destination(folder, self._inputs)
         with replacing(out) as new:
             write_csv(self.table, new / CSV)
@@ -75,11 +86,30 @@ def match(
     mapping: MappingSource = None,
     **options: Any,
 ) -> Match:
-    """``match("run", "donor.csv", "list.xlsx", abo="identical").chosen``
+    """Rank a waiting list for each donor, and give every candidate a reason.
 
-    With a simulation's folder, and ``policy="benefit"``, it ranks by the years gained.
-    `settings` is a TOML file. The keywords are its keys, and are laid over it. `mapping` is a
-    mapping file, or its content, for the model's columns in either file.
+    A study's run ranks by the guarded rule of Briceño et al. (2014), and a simulation's by
+    transplant benefit. Donors are taken in the file's order, and nobody is chosen twice.
+
+    ```python
+    offer = match("run", "donor.csv", "list.xlsx", abo="identical")
+    offer.chosen  # {"D1": "C042"}
+    offer.save("offer")
+    ```
+
+    Args:
+        run: The run folder of a study or a simulation, or a model file.
+        donors: A file or a frame with a row for each donor.
+        waitlist: A file or a frame with a row for each candidate.
+        settings: A TOML file with the settings of an offer.
+        mapping: A mapping file, or its content, for the model's columns in either file.
+        **options: Keys of the settings, such as `policy`. They overrule the file.
+
+    Returns:
+        The choice for each donor, the whole table and the page.
+
+    Raises:
+        InputError: If a file or a setting needs mending.
     """
     file = None if settings is None else user_path(settings)
     content = merged(read_toml(file, "settings file") if file else {}, options)

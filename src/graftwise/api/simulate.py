@@ -24,11 +24,18 @@ if TYPE_CHECKING:
 
 
 class Simulation:
-    """A simulation file, or its content with paths relative to `folder`.
+    """A waiting list's history, and the allocation policies to replay it under.
 
+    ```python
     results = Simulation("simulation.toml").run()
     results.findings.policies["Benefit"].life_years.estimate
     results.save("run")
+    ```
+
+    Args:
+        source: A simulation file, or its content as a dictionary.
+        folder: Where the paths in a dictionary start from. A file's paths start from the file.
+        seed: A seed to use in place of the file's.
     """
 
     def __init__(
@@ -54,7 +61,14 @@ class Simulation:
         self._text = tomlkit.dumps(given) if text is None else text
 
     def check(self) -> History:
-        """Read the files and check the policies, with no fitting. Raises `InputError`."""
+        """Read the four tables and check the policies, without fitting anything.
+
+        Returns:
+            The history as it was read. Its `notes` say what the reader had to decide.
+
+        Raises:
+            InputError: If a table, a policy or a setting needs mending.
+        """
         return self._read()[0]
 
     def _read(self) -> "tuple[History, list[Definition]]":
@@ -78,7 +92,21 @@ class Simulation:
         resume: str | os.PathLike[str] | None = None,
         cancel: Signal | None = None,
     ) -> "SimulationResults":
-        """Fit and replay. The keywords are those of `Study.run`, and `jobs` changes no result."""
+        """Fit the models and replay the history. Nothing is saved until you call `save`.
+
+        Args:
+            jobs: The number of workers. The results do not depend on it.
+            say: A function that is given each note on how the tables were read.
+            progress: A function that is given the name of a step, its tasks done and its tasks in
+                all.
+            scheduler: The address of a Dask cluster to work on.
+            resume: The run folder that the results will be saved to. Finished refits are kept in
+                it until then, and are reused after an interruption.
+            cancel: A `threading.Event` that stops the run when it is set.
+
+        Returns:
+            The check against history, the verdict, the model of benefit and the report.
+        """
         jobs = checked_jobs(jobs)
         kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
         history, policies = self._read()

@@ -37,9 +37,10 @@ class Source(NamedTuple):
 class SimulationResults:
     """What `Simulation.run` gives.
 
-    results.findings.verdict.gains
-    results.findings.policies["Benefit"].against_baseline.life_years
-    results.save("run")
+    Attributes:
+        findings: The content of `results.json`, such as `findings.verdict.gains`.
+        benefit: The model of benefit, or None if the history had too few deaths.
+        replays: The exact totals of each replay and policy. They are patient data.
     """
 
     def __init__(self, run: SimulationRun, source: Source) -> None:
@@ -63,7 +64,18 @@ class SimulationResults:
         return SimulationReport(self.findings)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the run folder. An earlier run there is replaced only once this one is whole."""
+        """Write the run folder. An earlier run there is replaced only once this one is whole.
+
+        It holds `report.html` with its `tables/` and `figures/`, `results.json`, and `benefit.json`
+        if that could be fitted. In `private/` are the totals of each replay, the reader's notes,
+        and a `simulation.toml` that repeats the run.
+
+        Args:
+            folder: Where to write it.
+
+        Returns:
+            The folder's full path.
+        """
         out = check_destination(folder)
         settings, inputs = self._settings(out / SETTINGS)
         texts = {

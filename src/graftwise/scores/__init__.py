@@ -4,6 +4,16 @@ Each formula is a plain function of arrays, which `score.published` makes a `Sco
 inputs (`reading`, `inputs`), leaves out the rows that are blank or impossible, and gives the result
 the shape of what it was given. `frame` matches a table's columns to every score.
 
+A score is for research, and not for allocating organs. It is missing if an input is blank,
+unreadable or impossible, and zero is impossible except as a count or a grade. No input is assumed,
+not even that there is no dialysis. Yes and no must not be coded as 1 and 2, nor blood groups as
+numbers. A column of ten or more distinct values that is plainly in another unit is refused.
+
+The coefficients come from public implementations and summaries, and not from the full text of the
+original papers. The sources were transplantr, MedCalc-Bench, the openEHR guideline models,
+Eurotransplant's simulator, Medical Algorithms and notices that quote OPTN policy. Two sources agree
+on each coefficient, except where a score's entry says otherwise.
+
 >>> meld(bilirubin_umol_l=54, inr=2.0, creatinine_umol_l=170, dialysis=False)
 25
 """

@@ -15,11 +15,13 @@ _ITEMS = (
 
 @published("Candida score (2006), rounded", "León 2006", *_ITEMS, whole=True)
 def candida_score(v: Values) -> Floats:
+    """It is positive from 3. The rounded points rest on one secondary source."""
     return v.parenteral_nutrition + v.surgery + v.multifocal_colonisation + 2 * v.severe_sepsis
 
 
 @published("Candida score (2006), weighted", "León 2006", *_ITEMS)
 def candida_score_weighted(v: Values) -> Floats:
+    """It is positive above 2.5."""
     return (
         0.908 * v.parenteral_nutrition
         + 0.997 * v.surgery
@@ -43,4 +45,7 @@ def candida_score_weighted(v: Values) -> Floats:
     ),
 )
 def colonisation_index(v: Values) -> Floats:
+    """The share of the cultured sites that were positive. It is positive from 0.5, by one secondary
+    source, and no source confirmed the definition.
+    """
     return v.sites_positive / v.sites_cultured

@@ -43,6 +43,7 @@ def _shared_terms(v: Values) -> Floats:
     donors(measure("height", "cm", "m", "in")),
 )
 def dri(v: Values) -> Floats:
+    """It is 1 for the reference donor, for which cold ischaemia is counted from 8 hours."""
     race = np.take([0, 0.176, 0.126], v.race.astype(int))
     return np.exp(_shared_terms(v) + race + 0.066 * (170 - v.height) / 10)
 
@@ -55,4 +56,9 @@ def dri(v: Values) -> Floats:
     flag("rescue"),
 )
 def et_dri(v: Values) -> Floats:
+    """It is 1 for the reference donor. A regional share is within the donor's country, and a
+    national one is abroad. GGT is the donor's latest. The factor 0.960 covers circulatory death,
+    split grafts and cold ischaemia too. The terms for cold ischaemia, GGT and rescue rest on one
+    secondary source.
+    """
     return np.exp(0.960 * _shared_terms(v) + 0.06 * (v.ggt - 50) / 100 + 0.180 * v.rescue)

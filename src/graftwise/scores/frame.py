@@ -1,4 +1,14 @@
-"""Every score by its key, and computing all those that a table has the columns for."""
+"""Every score by its key, and computing all those that a table has the columns for.
+
+A column is matched to a keyword whatever its case and punctuation. A bare `bilirubin` matches
+nothing, since it has no unit. If several keywords of one input have columns, the first is used. A
+recipient's column may start with `recipient_`, and is then preferred. In the donor risk indices, a
+bare `height_cm`, `race` or `ggt_u_l` is the donor's, unless a column starts with `donor_`.
+
+D-MELD, SOFT and BAR take a column `meld`, or else the computed MELD. It must be the laboratory
+MELD, without exception points. With `graftwise scores`, a bound such as `<0.3` gives a score only
+if the score is the same at each end of the bound.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +30,7 @@ SCORES: dict[str, Score] = {
     for score in vars(module).values()
     if isinstance(score, Score)
 }
+"""Every published score, by its key."""
 INPUTS = {k: item for score in SCORES.values() for item in score.inputs for k in item.keywords}
 
 
@@ -29,16 +40,29 @@ def score_frame(
     columns: Mapping[str, str] | None = None,
     constants: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """A column for each score, and a `<key>_note` column with the reason where it is missing.
+    """Compute every published score that a table has the columns for.
 
-    Columns are matched to keywords ignoring case and punctuation. `columns` maps other keywords
-    to column names, and `constants` to one value for everyone. The result's `attrs["used"]` gives
-    each score's keywords and where they came from; `attrs["skipped"]` says what each other score
-    lacks. If one of `keys` cannot be computed, or no score can, that is an `InputError`.
+    Columns are matched to the scores' keywords, whatever their case and punctuation. A frame holds
+    a number in place of a bound such as `<0.3`, so bounds are not allowed for here.
 
-    >>> table = pd.DataFrame({"Donor age": [64, None], "MELD": [25, 30]})
-    >>> score_frame(table, ["d_meld"]).to_dict("list")
-    {'d_meld': [1600.0, nan], 'd_meld_note': ['', 'donor_age is missing']}
+    Args:
+        frame: A row for each patient or pair.
+        keys: The scores to compute. By default they are all that can be, but the unrounded.
+        columns: For a keyword, the column that gives it, as in `{"bilirubin_umol_l": "bili"}`.
+        constants: For a keyword, one value for everyone, as in `{"dialysis": "no"}`.
+
+    Returns:
+        A column for each score, and a column `<key>_note` with the reason where it is missing.
+        Its `attrs["used"]` says where each input came from, and `attrs["skipped"]` what each
+        other score lacks.
+
+    Raises:
+        InputError: If one of `keys` cannot be computed, or if no score can.
+
+    Examples:
+        >>> table = pd.DataFrame({"Donor age": [64, None], "MELD": [25, 30]})
+        >>> score_frame(table, ["d_meld"]).to_dict("list")
+        {'d_meld': [1600.0, nan], 'd_meld_note': ['', 'donor_age is missing']}
     """
     plans, skipped = plan_scores(frame.columns, keys, columns or {}, constants or {})
     parts = [part for plan in plans for part in plan.compute(frame.reset_index(drop=True))]

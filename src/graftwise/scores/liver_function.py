@@ -31,6 +31,9 @@ _ALBI = (measure("bilirubin", "umol_l", "mg_dl"), measure("albumin", "g_l", "g_d
     whole=True,
 )
 def child_pugh(v: Values) -> Floats:
+    """From 5 to 15. The middle band of INR ends at 2.3, and cholestatic diseases get no limits of
+    their own for bilirubin. Encephalopathy may also be written as none, or I to IV.
+    """
     steps = (
         (v.bilirubin >= 2, v.bilirubin > 3),
         (v.albumin <= 3.5, v.albumin < 2.8),
@@ -48,16 +51,19 @@ def child_pugh(v: Values) -> Floats:
     positional=True,
 )
 def child_pugh_class(v: Values) -> Ints:
+    """A, B or C."""
     return np.digitize(v.points, [7, 10])
 
 
 @published("ALBI (2015)", "Johnson 2015", *_ALBI)
 def albi(v: Values) -> Floats:
+    """An index of liver function, in which lower is better."""
     return 0.66 * np.log10(v.bilirubin) - 0.085 * v.albumin
 
 
 @published("ALBI (2015) grade", "Johnson 2015", *_ALBI, whole=True)
 def albi_grade(v: Values) -> Ints:
+    """From 1 to 3."""
     return 1 + np.digitize(np.round(albi.formula(v), 9), [-2.60, -1.39], right=True)
 
 
@@ -84,6 +90,10 @@ _OEDEMA = {
     _Oedema("oedema", ("oedema", "edema"), _OEDEMA),
 )
 def mayo_pbc(v: Values) -> Floats:
+    """An index of the risk of death in primary biliary cholangitis, in which about 5 is average.
+    Oedema may also be 0, 0.5 or 1. A plain "yes" does not say which, and is refused. A Cox model of
+    the public `pbc` data gives the same coefficients.
+    """
     return (
         0.039 * v.age
         + 0.871 * np.log(v.bilirubin)

@@ -48,15 +48,27 @@ _BOTH = (_no_such_body("donor_"), _no_such_body("recipient_"))
     positional=True,
 )
 def abo(v: Values) -> Ints:
+    """Identical, compatible or incompatible. The digit 0 is read as O, and subgroups of A are
+    ignored. The table rests on one secondary source, and none confirmed that Rhesus is ignored.
+    """
     donor, recipient = v.donor.astype(int), v.recipient.astype(int)
     return np.select([donor == recipient, (donor & ~recipient) == 0], [2, 1], 0)
 
 
 def abo_compatible(donor: Any, recipient: Any, *, identical_only: bool = False) -> Any:
-    """True or False for each pair, never missing: a blank or unreadable group gives False.
+    """Whether a donor's blood group suits a recipient's, for filtering candidates.
 
-    >>> abo_compatible("0+", ["A", "O neg", "?", None]).tolist()
-    [True, True, False, False]
+    Args:
+        donor: A blood group, or a column of them.
+        recipient: A blood group, or a column of them.
+        identical_only: Whether the two groups must be the same.
+
+    Returns:
+        True or False for each pair, never missing. A blank or unreadable group gives False.
+
+    Examples:
+        >>> abo_compatible("0+", ["A", "O neg", "?", None]).tolist()
+        [True, True, False, False]
     """
     match, _ = abo.explain(donor=donor, recipient=recipient)
     return (match == "identical") | ((match == "compatible") & (not identical_only))
@@ -69,6 +81,7 @@ def abo_compatible(donor: Any, recipient: Any, *, identical_only: bool = False) 
     exclusions=(_no_such_body(""),),
 )
 def bsa_mosteller(v: Values) -> Floats:
+    """The formula rests on one secondary source."""
     return _area(v.height, v.weight)
 
 
@@ -76,6 +89,7 @@ def bsa_mosteller(v: Values) -> Floats:
     "Body surface area (Mosteller), donor ÷ recipient", "Fukazawa 2013", *_PAIR, exclusions=_BOTH
 )
 def bsa_ratio(v: Values) -> Floats:
+    """The donor's body surface area over the recipient's."""
     return _area(v.donor_height, v.donor_weight) / _area(v.recipient_height, v.recipient_weight)
 
 
@@ -87,5 +101,8 @@ def bsa_ratio(v: Values) -> Floats:
     levels=("small", "matched", "large"),
 )
 def size_match(v: Values) -> Ints:
+    """Small below a ratio of 0.78, large above 1.24, and otherwise matched. The limits rest on one
+    secondary source.
+    """
     ratio = np.round(bsa_ratio.formula(v), 9)
     return np.select([ratio < 0.78, ratio > 1.24], [0, 2], 1)

@@ -18,7 +18,13 @@ YES_NO = {"no": "n false 0 absent none", "yes": "y true 1 present"}
 
 @dataclass(frozen=True)
 class Input:
-    """One thing that a score needs, which any one of `keywords` supplies."""
+    """One thing that a score needs.
+
+    Attributes:
+        name: What it is, such as "bilirubin".
+        keywords: The names under which it may be given. Each implies a unit.
+        optional: Whether the score can do without it.
+    """
 
     name: str
     keywords: tuple[str, ...]

@@ -33,11 +33,25 @@ class Exclusion(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """A published score. Call it with a scalar or a column for each input.
+    """A published score. Call it with a value or a column for each input, by keyword.
 
-    Scalars give a scalar, lists and arrays an array, and Series a Series with their index.
-    A blank gives a missing score: NaN, or None where the result is a word or yes/no. So does
-    a cell that is unreadable or impossible, whereas such a scalar raises `InputError`.
+    Single values give a single score, lists and arrays give an array, and Series give a Series with
+    their index, which they must share. A single value beside columns applies to every row.
+
+    A blank gives a missing score: NaN, or None where the result is a word or yes/no. So does a cell
+    that is unreadable or impossible, whereas such a single value raises `InputError`. Text such as
+    `<0.3` or `1,5` is unreadable here, so read a file with `read_table` first.
+
+    Attributes:
+        key: Its name in `graftwise.scores`, in `SCORES` and in formulas.
+        label: Its name in a report.
+        source: Where it was published.
+        inputs: What it needs.
+
+    Examples:
+        >>> from graftwise import scores
+        >>> scores.d_meld(donor_age=[40, 64], meld=25).tolist()
+        [1000.0, 1600.0]
     """
 
     key: str
@@ -59,9 +73,13 @@ class Score:
         return self._run(inputs, strict=True)[0]
 
     def explain(self, **inputs: Any) -> tuple[Any, Any]:
-        """The scores, and the reason for each missing one ("" for the others).
+        """Compute the score, and say why it is missing wherever it is.
 
-        A bad scalar gives a reason here, not an error.
+        Args:
+            **inputs: As for calling the score. A bad single value gives a reason, not an error.
+
+        Returns:
+            The scores and the reasons. A reason is "" where there is a score.
         """
         return self._run(inputs, strict=False)
 

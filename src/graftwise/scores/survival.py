@@ -50,6 +50,9 @@ def _points(values: Floats, tops: list[int], points: list[int]) -> Ints:
 
 @published("P-SOFT (2008)", "Rana 2008", *_RECIPIENT, whole=True)
 def p_soft(v: Values) -> Floats:
+    """From 0 to 56. The points for abdominal surgery, and that hospital and intensive care are
+    never both counted, rest on one secondary source.
+    """
     return (
         4 * (v.age > 60)
         + 2 * (v.bmi > 35)
@@ -79,6 +82,10 @@ def p_soft(v: Values) -> Floats:
     whole=True,
 )
 def soft(v: Values) -> Floats:
+    """From −5 to 71. Exactly 6 hours of cold ischaemia earns the credit of 3 points, and a
+    fractional MELD is rounded first. Every item that is added to P-SOFT rests on one secondary
+    source.
+    """
     return (
         p_soft.formula(v)
         + 6 * v.portal_bleed_48h
@@ -99,6 +106,9 @@ def soft(v: Values) -> Floats:
     positional=True,
 )
 def soft_band(v: Values) -> Ints:
+    """Low, low-moderate, high-moderate, high or futile. These are P-SOFT's bands, from one
+    secondary source, and no source confirmed that SOFT shares them.
+    """
     return np.digitize(v.points, [5, 15, 35, 40], right=True)
 
 
@@ -114,6 +124,9 @@ def soft_band(v: Values) -> Ints:
     whole=True,
 )
 def bar(v: Values) -> Floats:
+    """From 0 to 27, with high risk above 18. A fractional MELD is rounded first. The points and the
+    threshold rest on one secondary source, and none confirmed that 18 itself is not high.
+    """
     return (
         _points(v.age, [40, 60], [0, 1, 3])
         + _points(half_up(v.meld), [15, 25, 35], [0, 5, 10, 14])

@@ -54,9 +54,15 @@ def forecast(
     donor: Columns,
     horizons: Sequence[float] | None = None,
 ) -> Forecast:
-    """`candidates` has an array for each of `model.candidate_columns`, and `donor` a value for each
-    of `model.donor_columns`, or an array to pair with the candidates. NaN or None is blank, and so
-    is a column that is left out, or a level that the model does not know.
+    """Predict each candidate's years with and without a liver, and the difference.
+
+    NaN or None is blank. So is a column that is left out, or a level that the model does not know.
+
+    Args:
+        model: The stored model.
+        candidates: An array for each of `model.candidate_columns`.
+        donor: A value for each of `model.donor_columns`, or arrays to pair with the candidates.
+        horizons: In years. By default they are the model's own.
     """
     horizons = tuple(horizons or model.horizons)
     people = max((np.size(candidates[name]) for name in candidates), default=1)

@@ -34,16 +34,26 @@ class ModelCheck(Record):
 
 
 class BenefitModel(Record):
+    """The two survival models behind transplant benefit. Its round times and ranges each rest on at
+    least five patients.
+    """
+
     format: Format = FORMAT
     kind: Literal["benefit"] = "benefit"
-    simulated: bool = False  # it was fitted to an invented history
-    # In years. The first is the main one.
+    simulated: bool = False
+    """Whether it was fitted to an invented history."""
     horizons: tuple[Annotated[float, Field(gt=0)], ...] = Field(min_length=1)
+    """The years over which life is counted. The first is the main one."""
     waiting: Form
+    """The terms and periods of survival without a transplant."""
     graft: Form
+    """The terms and periods of survival with a graft."""
     fit: BenefitFit
-    refits: tuple[BenefitFit, ...] = Field(min_length=2)  # each to a resample of the patients
+    """The coefficients of both models."""
+    refits: tuple[BenefitFit, ...] = Field(min_length=2)
+    """The same, for each resample of the patients."""
     support: Support
+    """The kinds of candidate and donor that the history held."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -81,7 +91,11 @@ class BenefitModel(Record):
 
 
 def load_benefit(run: Path) -> BenefitModel:
-    """From a simulation's folder, or from the file itself."""
+    """Open a stored model of benefit.
+
+    Args:
+        run: A simulation's folder, or its `benefit.json`.
+    """
     file = run / FILE if run.is_dir() else run
     if run.is_dir() and not file.is_file():
         cause = f"{run} has no model of transplant benefit, which would be in {FILE}."

@@ -28,10 +28,15 @@ def pair_score(name: str) -> str | None:
 
 
 class ColumnSides(Record):
-    """The columns that a study names, beside those whose own names tell."""
+    """Whose each column is. Any that is not the donor's or the pair's is the recipient's."""
 
     donor: Values = ()
+    """The donor's columns, beside those whose names start with `donor`."""
     pair: Values = ()
+    """The columns that belong to the pair. Some need not be named: a derived column of both sides,
+    cold ischaemia, `size_ratio`, a name that ends in `match`, and a published score of a pair, such
+    as `d_meld`. Such a column never earns a place by its own effect.
+    """
 
     def of(self, column: Column) -> Side:
         name, sources = column.name, {self.of(source) for source in column.inputs}

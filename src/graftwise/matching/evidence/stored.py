@@ -44,6 +44,8 @@ class StoredFit(Record):
 
 
 class StoredRefit(Record):
+    """One bootstrap refit: its model of risk, and its loss network if it has one."""
+
     risk: StoredFit
     loss: StoredFit | None  # the network that gives a Pareto fit's loss index
 
@@ -56,17 +58,31 @@ class Trust(Record):
 
 
 class Evidence(Record):
+    """Whether a run's model may pass over a sicker patient, and the refits for an offer."""
+
     format: Format = FORMAT
-    model: str  # the `fingerprint` of the model that it speaks for
-    earned: bool  # by the test of its own format: `trust` says what it may do now
+    model: str
+    """A hash of the parameters of the model that it speaks for."""
+    earned: bool
+    """Whether the model passed the test. A file of format 1 earns nothing until its study is run
+    again.
+    """
     why: str
+    """The reason, in words."""
     shown: Trust = Trust()
-    # For each of the donor's columns, its values among the usual livers: see `usual_livers`.
+    """How far validation bore out the model's interactions."""
     usual: dict[str, tuple[float, ...] | tuple[str, ...]] = Field(default_factory=dict)
+    """For each of the donor's columns, rounded quantiles or common levels, from which the usual
+    livers are made up.
+    """
     sides: ColumnSides = ColumnSides()
     columns: list[Column] = Field(default_factory=list)
-    loss: StoredFit | None = None  # as in `StoredRefit`, for the delivered model
+    loss: StoredFit | None = None
+    """The network that gives the loss index, for a Pareto fit."""
     refits: list[StoredRefit] = Field(default_factory=list)
+    """The model fitted again to bootstrap samples. Refits of forests and boosted trees keep their
+    first trees, up to 200,000 nodes in all.
+    """
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

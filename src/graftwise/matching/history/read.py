@@ -1,4 +1,38 @@
-"""The four files to a checked `History`."""
+"""The four files to a checked `History`.
+
+Include everyone who was waiting on the first day. Rows may be in any order. Someone who is listed
+again has a new `listing_id` and the same `patient_id`. Policies may use any further column, so
+leave out of the listings whatever was not known at listing.
+
+| Table | Needed columns |
+| --- | --- |
+| `listings` | `listing_id`, `listed`, `exit_date`, `exit_reason` |
+| `updates` | `listing_id`, `date` |
+| `donors` | `donor_id`, `date` |
+| `transplants` | `listing_id`, `donor_id`, `last_seen`, `death_date` |
+
+A candidate's `age` is that at listing, and a `death_date` in the listings is for a death after
+removal. Columns of the listings such as `max_donor_age`, `min_donor_weight_kg` and `accepts_dcd`
+are limits on donors. A limit on something that the donors' table lacks is not applied.
+
+What cannot have happened is refused, with its file and row. The reader decides the following by
+itself, and counts each case in its notes.
+
+- Time is in whole days. A day's last update stands, or the graver of two at the same time.
+- A value holds until the next is recorded, and is never used before its date. An exception ends
+  with a score of 0.
+- MELD, MELD-Na and MELD 3.0 are computed where they are not given. MELD needs `bilirubin`,
+  `creatinine`, `inr` and `dialysis`. Children get MELD too, so give PELD as an exception.
+- Until a listing's first value, one that adds no points stands in. A column is not used if over
+  10% of listings have no value within 30 days of entering the replay.
+- Up to 10% of blank ages, sexes or sizes take the file's median. A blank blood group is taken as
+  the real partner's, or else as O. With no blood groups at all, any liver suits any candidate.
+- Up to 1% of a column's numbers may be unreadable or impossible, and become blanks.
+- A donor's date may be 3 days from the transplant's. An inactive recipient is active that day.
+- A graft with no date of loss is lost when its bearer is listed again.
+- A blank exit date means waiting until the last date recorded. A few stray dates that lie over a
+  year after the rest do not count for this.
+"""
 
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress

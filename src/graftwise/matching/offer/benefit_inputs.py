@@ -1,4 +1,10 @@
-"""What a model of benefit needs of each candidate and donor, from an offer's two files."""
+"""What a model of benefit needs of each candidate and donor, from an offer's two files.
+
+The files need the columns that the model uses, under the names that a simulation's tables may have.
+These are some of age, sex, MELD, sodium, albumin, cancer or a diagnosis, the donor's age and
+circulatory death, and any `benefit_columns`. A missing column is an error, except that without
+`retransplant` everyone is taken to be waiting for a first graft.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple

@@ -1,4 +1,20 @@
-"""From a run, donors and a waiting list to a table with a row for each donor and candidate."""
+"""From a run, donors and a waiting list to a table with a row for each donor and candidate.
+
+| Column | Meaning |
+| --- | --- |
+| `decision` | Chosen, passed over, reserve, not shortlisted, unresolved or excluded. |
+| `reason` | Why, in a sentence. |
+| `rank`, `paper_rank` | The place on the shortlist, with and without the guard. |
+| `usual_place` | The place among all the eligible, in the usual order. |
+| `might_come_first` | Whether an unresolved candidate could be chosen with complete data. |
+| `check` | A mismatch in size, and whatever could not be checked. |
+| `survival`, `loss_index` | From 0 to 1. Empty where only `_low` to `_high` is known. |
+| `prediction_note` | What is blank, doubtful or unfamiliar among the model's columns. |
+| `meld`, `dri`, `bar`... | The published scores. `scores_note` explains a blank. |
+
+With a model of benefit, `years_without_5y`, `years_with_5y` and `benefit_5y` take the place of
+`survival` and `paper_rank`. They are given for each horizon, with `_low` and `_high`.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

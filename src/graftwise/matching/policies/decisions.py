@@ -20,10 +20,12 @@ LEAST_GAIN = 0.01  # years: less is no reason to pass anyone over, however sure 
 
 
 class Margins(NamedTuple):
-    """The least gaps that count, as probabilities."""
+    """The least gaps that the published rule counts, as probabilities."""
 
     survival: float = 0.03
+    """The gap in predicted survival."""
     loss: float = 0.05
+    """The gap in the loss index."""
 
 
 PAPER = Margins()

@@ -24,13 +24,25 @@ def choose(
     identifiers: Sequence[str] | None = None,
     margins: Margins = PAPER,
 ) -> int:
-    """The position of the candidate whom the paper's rule chooses, with no guard.
+    """Choose a recipient by the rule of Briceño et al. (2014), with no guard.
 
-    Keep those within 3 points of the best survival; of them, those within 5 points of the lowest
-    loss; then take the highest MELD, the longest wait, and the first identifier or position.
+    The rule keeps those within 3 points of the best survival, and of them those within 5 points of
+    the lowest loss index. It then takes the highest MELD.
 
-    >>> choose([0.50, 0.92, 0.92], [0.80, 0.80, 0.08], [26, 25, 24])
-    2
+    Args:
+        survival: Each candidate's predicted graft survival, from 0 to 1.
+        loss: Each candidate's loss index, from 0 to 1, or None to go by survival alone.
+        meld: Each candidate's MELD.
+        waiting: Each candidate's time on the list. The longest wait breaks a tie in MELD.
+        identifiers: Their order breaks any tie that is left. By default the first listed wins.
+        margins: The least gaps that count. A gap of exactly the margin counts.
+
+    Returns:
+        The position of the chosen candidate, from 0.
+
+    Examples:
+        >>> choose([0.50, 0.92, 0.92], [0.80, 0.80, 0.08], [26, 25, 24])
+        2
     """
     lives = _column("survival", survival, None, share=True)
     n = len(lives)

@@ -2,6 +2,10 @@
 
 Each part that belongs to one of the update, the listing and the donor is worked out beforehand by
 `graftwise.formulas`, as a table. The program does only the arithmetic that joins the parts.
+
+A formula is far slower if a published score or a comparison of words joins the candidate to the
+donor or to `waiting_days`, or joins the updates to a column of the listings with very many values.
+It is then worked out in Python for each donor, so ask for fewer replays.
 """
 
 from dataclasses import replace

@@ -1,6 +1,17 @@
-"""A model from a file, consulted at each offer of a replay. It is Python, and so is slow.
+"""A model from a file, consulted at each offer of a replay.
 
-Its columns are found in the history and checked once, exactly as they are for a prediction.
+Give a run folder or a model file. It is consulted in Python, which is slow.
+
+| Policy | Who goes first |
+| --- | --- |
+| `"runs/a"` | The lowest risk if the model uses the donor, and otherwise the highest. |
+| `"lowest risk: runs/a"`, `"highest risk: runs/a"` | As stated. |
+| `"paper: runs/a"` | The published rule's choice, by that model. |
+| `"guarded: runs/a"` | The same, as far as that run's test of interaction allows. |
+
+The model's columns are found under the names that a formula uses, and are checked and converted as
+they are for a prediction. Its cold time is a column of the donors that starts with `expected_`, or
+else the registry's median.
 """
 
 from functools import partial

@@ -1,4 +1,22 @@
-"""What a policy may know at an offer: a history's columns by name, and whose each is."""
+"""What a policy may know at an offer: a history's columns by name, and whose each is.
+
+The highest value of a formula goes first, and a candidate for whom it is blank comes last. A
+formula gives nothing for an exception unless you write that in. It may use these names:
+
+- From the latest update: `meld`, `meld_na`, `meld_3`, `exception`, `allocation_score` (the higher
+  of MELD and the exception), `bilirubin` and `creatinine` (mg/dL), `inr`, `sodium`, `albumin`
+  (g/dL), `dialysis`, `urgent` and `status`.
+- From the listing: `age` (at listing), `sex`, `female`, `height` (cm), `weight` (kg), `cancer`,
+  `retransplant` and `blood_group`.
+- From the offer: `waiting_days`, `donor_age`, `donor_height`, `donor_weight`, `donor_dcd` and
+  `donor_blood_group`.
+- Any further column of those three files, the donor's with `donor_` before it.
+
+A column that is over half blank is refused. So is one that is known only later: the exit, a death,
+cold time, a column of the transplants, or one whose name suggests such a thing. If it is in fact
+known beforehand, start its name with `expected` or `previous`. Only names are checked, so do not
+use a later value that has an innocent name.
+"""
 
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple

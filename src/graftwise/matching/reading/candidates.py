@@ -1,4 +1,11 @@
-"""The waiting list as a queue: each candidate's score, urgency and waiting time."""
+"""The waiting list as a queue: each candidate's score, urgency and waiting time.
+
+A candidate is unresolved, and is not ranked, if their blood group is blank or unreadable, if they
+have no plausible score, or if their status is blank where others are marked active. An urgent
+candidate needs no score. A score that is a bound, such as `>40`, places a candidate only if nobody
+else's score lies within it. A list with no allocation score and no MELD is placed by its MELD 3.0
+or MELD-Na. A mismatch in size, or a limit that cannot be checked, is flagged and excludes nobody.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,15 @@
-"""The donor file and the waiting list: their columns, found by name, and their people."""
+"""The donor file and the waiting list: their columns, found by name, and their people.
+
+Each file has a row for each person, and holds the model's columns for its side. A name is matched
+whatever its case and punctuation, and with or without `donor` or `recipient` before it, so the
+donor file's `Age` is the model's `donor_age`. The model's columns are also found by their labels,
+and are checked as they are for a prediction. A mapping file can rename the model's columns, but not
+those of roles or of published scores. It does not apply to a model of benefit.
+
+A variable of the pair is computed for each pair from the model's own formula, and a file's copy of
+it is ignored. Expected cold time may come from either file. Any other that has no formula, such as
+an HLA match, needs one under `[pair]`. For a single donor it may be a column of the waiting list.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping

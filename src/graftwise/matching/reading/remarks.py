@@ -1,7 +1,17 @@
 """A status that is written outside a column of status: in a heading, a name or a remark.
 
 Only a plain record of a departure is acted on. Anything else may be out of date, or about someone
-else, so it is quoted for a person to check.
+else, so it is quoted for a person to check. Colours, struck-out text and other sheets say nothing
+about a status.
+
+| The list has | Result |
+| --- | --- |
+| "Died" as a whole cell, beside a name or opening a remark | Excluded. |
+| Any other mention of a death | Flagged. |
+| Any column with "suspended" or the like beside "active" | It is read as a status. |
+| A date, reason or remark of suspension | Unresolved, or flagged if a column says active. |
+| A remark such as "now 1A" or "OLT done" | An alarm. The order does not change. |
+| A heading such as SUSPENDED above some rows | An error. |
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Who is urgent, inactive or gone. A status that is not understood never passes as active."""
+"""Who is urgent, inactive or gone. A status that is not understood never passes as active.
+
+A candidate who is recorded as dead, removed or transplanted is excluded, even if another column
+says active. A removal or a transplant that is dated on or before the listing is an earlier one, and
+excludes nobody. An unknown word, or a placeholder such as a date in 9999, stops the offer.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

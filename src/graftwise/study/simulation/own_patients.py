@@ -1,4 +1,9 @@
-"""Whether a policy's given model was fitted on the very patients whom it would rank."""
+"""Whether a policy's given model was fitted on the very patients whom it would rank.
+
+A model that was fitted on patients of this history is refused. A run folder that still has its
+`private/` is checked row by row, and a model file alone only for its whole cohort. If that settles
+nothing, the report says so beside the policy.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

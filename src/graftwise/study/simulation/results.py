@@ -20,64 +20,99 @@ FEWEST_FAILURES = 10  # and deaths or graft losses after transplant, for the jud
 
 
 class Totals(Record):
-    life_years: StoredEstimate  # of everyone listed, at the main horizon
-    by_horizon: tuple[StoredEstimate, ...]  # the same, at each of the horizons
+    """One policy's totals for one replay, each with its 95% limits."""
+
+    life_years: StoredEstimate
+    """The years lived by everyone listed, within the main horizon."""
+    by_horizon: tuple[StoredEstimate, ...]
+    """The same, at each of the `horizons`."""
     deaths_waiting: StoredEstimate
+    """Deaths while waiting, with removals as too sick."""
     transplants: StoredEstimate
-    graft_losses: StoredEstimate  # first grafts lost within a year, by death too
+    """Transplants, with second grafts."""
+    graft_losses: StoredEstimate
+    """First grafts that are lost within a year, by death too."""
     discards: StoredEstimate
-    wait_days: StoredEstimate | None  # the recipients' mean; None if they are few
+    """Livers that nobody took."""
+    wait_days: StoredEstimate | None
+    """The recipients' mean wait, or null if they are few."""
 
 
 class GroupChange(Record):
     """What a policy does to one group, for each 100 of its candidates."""
 
-    by: str  # such as "Sex"
+    by: str
+    """What divides the candidates, such as "Sex"."""
     group: str
     candidates: int
     life_years: StoredEstimate
     deaths_waiting: StoredEstimate
     transplants: StoredEstimate
-    finding: Finding  # on life-years, allowing for the number of groups
-    more_deaths: bool = False  # clearly more die waiting, allowing likewise
+    finding: Finding
+    """The finding on life-years, allowing for the number of groups."""
+    more_deaths: bool = False
+    """Whether clearly more die waiting, allowing likewise."""
 
 
 class Contrast(Totals):
-    """A policy minus the baseline, within each replay."""
+    """A policy minus the baseline. Each total here is a difference, taken within each replay."""
 
-    allowing: StoredEstimate  # life-years, with limits widened for the number of policies
-    finding: Finding  # as those limits have it
-    reversed_at: tuple[float, ...]  # the horizons at which the finding is the opposite
-    implausible: bool  # far more deaths are averted than published simulations found
+    allowing: StoredEstimate
+    """Life-years, with limits that are widened for the number of policies."""
+    finding: Finding
+    """What those wider limits show."""
+    reversed_at: tuple[float, ...]
+    """The horizons at which the finding is the opposite."""
+    implausible: bool
+    """Whether far more deaths are averted than published simulations found."""
     groups: tuple[GroupChange, ...]
+    """The differences by sex, age, blood group, size and cancer."""
 
 
 class Support(Record):
-    """The shares of a policy's result that no real patient's record bears out."""
+    """The shares of a policy's result that no real record bears out. A share of too few is null."""
 
-    unseen_pairs: float | None  # of its transplants: a pair unlike any real one
-    unseen_waits: float | None  # of those not transplanted: left waiting as nobody really was
-    borrowed: float | None  # of the candidates: waited beyond their own record
-    borrowed_deaths: float | None  # of its deaths while waiting: on a borrowed course
+    unseen_pairs: float | None
+    """The share of its transplants whose pair is unlike any real one."""
+    unseen_waits: float | None
+    """The share of those not transplanted who waited as hardly anyone really did."""
+    borrowed: float | None
+    """The share of the candidates who waited beyond their own record."""
+    borrowed_deaths: float | None
+    """The share of its deaths while waiting that came on a borrowed course."""
 
 
 class PolicyResult(Totals):
-    rule: str  # a built-in name, a formula, or "a fitted model"
+    """One policy. Its totals are for one replay, with an `estimate` and 95% limits `low` and
+    `high`.
+    """
+
+    rule: str
+    """A built-in name, a formula, or "a fitted model"."""
     description: str
+    """Who goes first, in words."""
     support: Support
-    against_baseline: Contrast | None = None  # None for the baseline, and without a verdict
+    """How much of the result rests on what was never seen."""
+    against_baseline: Contrast | None = None
+    """The differences from the baseline. It is null for the baseline, and without a verdict."""
 
 
 class Reproduced(Record):
     """A real count, beside the baseline's replays."""
 
     real: int
-    replayed: float  # their mean
-    allowed: float  # the tolerance and the sampling error together
+    """The count in the history."""
+    replayed: float
+    """The mean of the replays."""
+    allowed: float
+    """The miss that the tolerance and the sampling error together allow."""
     missed: bool
+    """Whether the replays miss by more."""
 
 
 class GroupCheck(Record):
+    """One group's real counts, beside the baseline's replays."""
+
     by: str
     group: str
     candidates: int
@@ -90,11 +125,18 @@ class GroupCheck(Record):
 
 
 class HistoryCheck(Record):
-    tolerance: float  # a share of the real count
+    """Whether the baseline's replays reproduce the real history."""
+
+    tolerance: float
+    """The miss that is tolerated, as a share of the real count."""
     deaths_waiting: Reproduced
+    """The check of all deaths while waiting."""
     transplants: Reproduced
+    """The check of all transplants."""
     groups: tuple[GroupCheck, ...]
-    undivided: tuple[str, ...]  # what the candidates are too few to be divided by
+    """The same checks for each subgroup."""
+    undivided: tuple[str, ...]
+    """What the candidates are too few to be divided by."""
 
     @property
     def passed(self) -> bool:
@@ -102,10 +144,16 @@ class HistoryCheck(Record):
 
 
 class Verdict(Record):
+    """Which policies give more or fewer life-years than the baseline."""
+
     withheld: tuple[Withheld, ...] = ()
-    gains: tuple[str, ...] = ()  # the policies that beat the baseline, from the greatest gain
+    """The reasons why there is no verdict. It is empty if there is one."""
+    gains: tuple[str, ...] = ()
+    """The policies that beat the baseline, from the greatest gain."""
     losses: tuple[str, ...] = ()
-    best: str | None = None  # one that gains, and also beats every other policy
+    """The policies that the baseline beats, from the greatest loss."""
+    best: str | None = None
+    """The policy that gains and also beats every other, if there is one."""
 
     @property
     def given(self) -> bool:
@@ -123,33 +171,52 @@ class BenefitBand(Record):
 
 
 class BenefitSummary(Record):
+    """What the model of benefit expects, and how well it predicts."""
+
     horizons: tuple[float, ...]
-    followed: float  # years: a longer horizon is extrapolated
+    followed: float
+    """The years of follow-up. A longer horizon is extrapolated."""
     bands: tuple[BenefitBand, ...]
+    """The expected years in each band of MELD."""
     checks: tuple[ModelCheck, ...]
+    """The cross-validation of its two survival models."""
 
 
 class SimulationFindings(Record):
+    """What a simulation found. It holds no date, identifier or file name."""
+
     format: Format = FORMAT
     graftwise: str = __version__
     kind: Literal["simulation"] = "simulation"
     title: str
     simulated: bool
+    """Whether the history was invented."""
     candidates: int
+    """The patients who were on the list at any time of the replay."""
     donors: int
-    years: float  # the length of the replay
+    years: float
+    """The length of the replay."""
     replays: int
     refits: int
     seed: int
-    horizons: tuple[float, ...]  # in years; the first is the main one
-    abo: Literal["compatible", "restricted", "identical"] | None = None  # None if not known
-    acceptance: float  # the mean chance that an offer is accepted
+    horizons: tuple[float, ...]
+    """The years over which life is counted. The first is the main one."""
+    abo: Literal["compatible", "restricted", "identical"] | None = None
+    """How livers were shared between blood groups. "restricted" is only as far as the history
+    shared them, and null means that the groups were not known.
+    """
+    acceptance: float
+    """The mean chance that an offer is accepted."""
     acceptance_learned: bool
     suppress_below: int
     check: HistoryCheck
+    """The check against history."""
     verdict: Verdict
-    policies: dict[str, PolicyResult]  # the first is the baseline
-    benefit: BenefitSummary | None = None  # None if its models could not be fitted
+    """The verdict."""
+    policies: dict[str, PolicyResult]
+    """Each policy, by its name. The first is the baseline."""
+    benefit: BenefitSummary | None = None
+    """The model of benefit, or null if it could not be fitted."""
 
     @property
     def baseline(self) -> str:
@@ -162,7 +229,14 @@ class SimulationFindings(Record):
 
 
 def load_simulation(path: str | os.PathLike[str]) -> SimulationFindings:
-    """``load_simulation("run/results.json")``, or the run folder itself."""
+    """Open the results of a simulation that was saved earlier.
+
+    Args:
+        path: The run folder, or its `results.json`.
+
+    Returns:
+        The same record as the `findings` of `Simulation.run`.
+    """
     file = user_path(path)
     file = file / "results.json" if file.is_dir() else file
     return SimulationFindings.checked(read_json(file, "results file"), file.name)
