@@ -31,8 +31,9 @@ _ALBI = (measure("bilirubin", "umol_l", "mg_dl"), measure("albumin", "g_l", "g_d
     whole=True,
 )
 def child_pugh(v: Values) -> Floats:
-    """From 5 to 15. The middle band of INR ends at 2.3, and cholestatic diseases get no limits of
-    their own for bilirubin. Encephalopathy may also be written as none, or I to IV.
+    """From 5 to 15. Here ascites must be none, slight (or mild) or moderate (or severe), and not a
+    plain yes. Encephalopathy may also be written as none, or I to IV. The middle band of INR ends
+    at 2.3, and cholestatic diseases get no limits of their own for bilirubin.
     """
     steps = (
         (v.bilirubin >= 2, v.bilirubin > 3),
@@ -51,7 +52,7 @@ def child_pugh(v: Values) -> Floats:
     positional=True,
 )
 def child_pugh_class(v: Values) -> Ints:
-    """A, B or C."""
+    """A, B or C, from the total of Child-Pugh."""
     return np.digitize(v.points, [7, 10])
 
 

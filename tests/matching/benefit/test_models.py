@@ -270,8 +270,9 @@ def test_further_columns_are_used_and_rare_levels_are_not_stored(invent):
     found = forecast(model, PERSON | given, LIVER)
     truth = area(0.2 * np.exp([0.1, 1.1, 1.9]), 3)
     assert found.without.estimate[0, :3] == pytest.approx(truth, abs=0.15)
-    assert found.blank["cause"].tolist() == [False, False, False, True]
-    assert forecast(model, PERSON | {"cause": "virall"}, LIVER).blank["cause"].all()
+    blank, misspelt = (forecast(model, PERSON | {"cause": own}, LIVER) for own in (None, "virall"))
+    np.testing.assert_array_equal(misspelt.without, blank.without)
+    assert (found.least < found.greatest)[0, 0].tolist() == [False, False, False, True]
     assert "Wilson" not in model.to_json()
 
 
@@ -280,7 +281,6 @@ def test_a_blank_widens_the_interval_to_hold_any_value(model):
     for years in (found.without, found.with_graft, found.benefit):
         assert (years.low[:, :1] <= years.low + 1e-12).all()
         assert (years.high[:, :1] >= years.high - 1e-12).all()
-    assert list(found.blank) == ["meld"] and found.donor_blank == ("dcd",)
 
 
 def test_pairs_unlike_those_seen_are_flagged(invent):

@@ -109,7 +109,7 @@ def test_a_formula_gives_what_it_gives_in_a_table(history, text, stepped):
     )
     wanted = np.nan_to_num(numbers(parse(text, ""), frame), nan=-np.inf)
     policy = ready(text, history)
-    assert policy.stepped == stepped
+    assert bool(policy.score) == stepped
     np.testing.assert_allclose(scores(policy, *own), wanted, 1e-9, 1e-9)
 
 

@@ -39,8 +39,6 @@ class Forecast:
     followed: float  # years
     unseen_waiting: Bools  # for each candidate: their like were seldom left waiting
     unseen_pair: Bools  # their like seldom had such a liver
-    blank: dict[str, Bools]  # for each of the candidates' columns that has any
-    donor_blank: tuple[str, ...]
 
     @property
     def extrapolated(self) -> tuple[bool, ...]:
@@ -74,7 +72,6 @@ def forecast(
     with_graft = _years(model.graft, [fit.graft for fit in fits], *given)
     benefit = with_graft - without[[0, 2, 1]]
 
-    blanks = [(own, _blank(own, people, candidates, donor)) for own in terms if not own.filled_by]
     pair = support.recipient_class(candidates, people), support.donor_class(donor, people)
     return Forecast(
         horizons,
@@ -86,8 +83,6 @@ def forecast(
         model.followed,
         support.unseen_waiting(candidates, people),
         support.unseen_pairs[pair],
-        {own.column: rows for own, rows in blanks if rows.any() and not own.donor},
-        tuple(dict.fromkeys(own.column for own, rows in blanks if rows.any() and own.donor)),
     )
 
 

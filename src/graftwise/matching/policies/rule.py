@@ -89,10 +89,6 @@ class Prepared(NamedTuple):
     reorder: Callable[[int, Ints, Ints, Floats, Bools], Ints] | None = None  # and urgent
     trusted: bool | None = None  # for the guard alone: whether it earned any right to act
 
-    @property
-    def stepped(self) -> bool:
-        return bool(self.score or self.reorder)
-
 
 def by_row(score: Floats, kind: int = BY_SCORE, stream: int = 0) -> Rule:
     """The rule that has a score for each update. A constant one ranks by waiting time."""
