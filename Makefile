@@ -39,5 +39,5 @@ bench: .venv/.installed
 	touch $@
 
 .venv/.tools: .venv/.installed
-	$(INSTALL) -e ".[test,lint]"
+	$(INSTALL) -e ".[test,lint,docs]"
 	touch $@

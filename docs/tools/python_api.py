@@ -73,7 +73,8 @@ def api(
         shown = _own_members(thing) if members is None else members.split()
         made = not issubclass(thing, BaseModel | tuple) if made is None else made
         _check_class(page, name, thing, shown, made)
-        options.append(f"members: [{', '.join(shown)}]" if shown else "members: false")
+        none = ["members: false", "inherited_members: false"]
+        options += [f"members: [{', '.join(shown)}]"] if shown else none
         options += [] if made else ["merge_init_into_class: false"]
     elif inspect.ismodule(thing):
         options.append("members: false")
