@@ -37,7 +37,8 @@ def commands(page: Page) -> str:
     """A table of the commands, then each one, then the options for reading that they share."""
     every: dict[str, Any] = get_command(app).commands  # type: ignore[attr-defined]
     rows = [(f"[`{name}`](#{name})", summary(own.callback)) for name, own in every.items()]
-    parts, reading = [table(["Command", "What it does"], rows)], {}
+    parts = [table(["Command", "What it does"], rows)]
+    reading: dict[str, str] = {}
     also = f"It also takes the [{_READING.lower()}](#{_READING.lower().replace(' ', '-')})."
     for name, command in every.items():
         options = {own.name: _option(page, name, own) for own in command.params}

@@ -41,7 +41,7 @@ def _ask(question: Question, more: int, questions: Sequence[Question]) -> Answer
     last = len(question.answers)
     while not 0 <= (number := typer.prompt("Your answer", type=int)) <= last:
         print(f"Give a number from 0 to {last}.")
-    answer = question.answers[number - 1] if number else None
-    if not answer or not (answer.settings or answer.questions):
+    chosen = question.answers[number - 1] if number else None
+    if not chosen or not (chosen.settings or chosen.questions):
         raise unanswered(questions)
-    return answer
+    return chosen
