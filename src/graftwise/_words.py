@@ -72,6 +72,11 @@ def counted(count: int, sentence: str, noun: str = "value") -> str:
     return f"{count:,} {noun}s {sentence}"
 
 
+def in_series(items: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def name_key(name: object) -> str:
     """A column's name without case or punctuation. %, < and > stay: they change what it holds."""
     text = unicodedata.normalize("NFKC", str(name)).casefold().replace("μ", "u")

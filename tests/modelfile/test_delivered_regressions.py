@@ -30,18 +30,13 @@ STUDIES = {
 NEW = pd.DataFrame({"age": [30, 85, None, 60, 85], "meld": ["8", "39", "20", ">15", ">37"]})
 
 
-def simulate(n=500):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"age": rng.integers(20, 90, n), "meld": rng.integers(6, 41, n)})
-    index = 0.06 * (frame.age - 55) + 0.12 * (frame.meld - 23)
-    ends = rng.exponential([np.full(n, 6000), 900 * np.exp(-index), np.full(n, 6000)])
-    stage = np.digitize(index + rng.logistic(size=n), [-1, 0.5, 2])
-    frame = frame.assign(days=np.ceil(ends.min(axis=0)), status=ends.argmin(axis=0), stage=stage)
-    return frame.assign(age=frame.age.mask(frame.index < 30))
+@pytest.fixture(scope="module")
+def cohort(followed):
+    return followed(per_year=0.06, others=6000, no_age=30)
 
 
 @pytest.fixture(scope="module")
-def runs(quick):
+def runs(quick, cohort):
     """Each study's results, and the estimator that was fitted to everyone."""
     found = {}
     for name, (key, outcome, unused) in STUDIES.items():
@@ -51,7 +46,7 @@ def runs(quick):
         settings["prepare"] = {"impute": "chained", "imputations": 3} if name == "grades" else {}
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(kind, "_settle", lambda self, data, fits=fits: fits.append(self))
-            found[name] = quick(simulate().drop(columns=unused), None, settings=settings), fits[0]
+            found[name] = quick(cohort.drop(columns=unused), None, settings=settings), fits[0]
     return found
 
 
@@ -60,8 +55,8 @@ def places(model):
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_the_file_gives_the_estimator_s_risks(runs, name, tmp_path):
-    (results, estimator), frame = runs[name], simulate()[["age", "meld"]]
+def test_the_file_gives_the_estimator_s_risks(runs, name, tmp_path, cohort):
+    (results, estimator), frame = runs[name], cohort[["age", "meld"]]
     (tmp_path / "model.json").write_text(results.model.to_json())
     model = load_model(tmp_path)
     risks = model.predict(frame).filter(regex=r"^risk(_\d+(_or_worse)?)?$").dropna()
@@ -170,15 +165,15 @@ def test_the_usual_comparators_follow_the_outcome_unless_some_are_named():
         (DEATH, {"save": ["logistic"]}, r"Take it out of save = \[...\] under"),
     ],
 )
-def test_a_model_that_does_not_suit_is_refused(quick, outcome, models, message):
+def test_a_model_that_does_not_suit_is_refused(quick, outcome, models, message, cohort):
     settings = {"outcome": outcome, "models": models, "data": {"predictors": ["age", "meld"]}}
     with pytest.raises(InputError, match=message):
-        quick(simulate(), None, settings=settings)
+        quick(cohort, None, settings=settings)
 
 
-def test_a_score_to_beat_may_be_called_cox_unless_that_model_runs(quick):
+def test_a_score_to_beat_may_be_called_cox_unless_that_model_runs(quick, cohort):
     settings = {"outcome": DEATH | {"horizon": 365}, "beat": {"cox": "meld"}}
-    table = simulate().drop(columns="stage")
+    table = cohort.drop(columns="stage")
     assert quick(table, None, settings=settings).findings.existing == ["cox"]
     with pytest.raises(InputError, match="has the name of a model"):
         quick(table, None, settings=settings, models="cox")

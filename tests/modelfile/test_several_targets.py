@@ -27,16 +27,12 @@ NEW = pd.DataFrame(
 )
 
 
-def simulate(n=500):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"age": rng.integers(20, 90, n), "meld": rng.integers(6, 41, n)})
-    index = 0.04 * (frame.age - 55) + 0.08 * (frame.meld - 23)
-    ends = rng.exponential([np.full(n, 4000), 900 * np.exp(-index), np.full(n, 4000)])
-    stage = np.digitize(index + rng.logistic(size=n), [-1, 0.5, 2])
-    return frame.assign(days=np.ceil(ends.min(axis=0)), status=ends.argmin(axis=0), stage=stage)
+@pytest.fixture(scope="module")
+def cohort(followed):
+    return followed()
 
 
-def study(quick, kind, outcome, drop, models=None):
+def study(quick, cohort, kind, outcome, drop, models=None):
     """Its model, and the estimator that was fitted to everyone."""
     fits, fit = [], kind.fit
     with pytest.MonkeyPatch.context() as patch:
@@ -44,19 +40,19 @@ def study(quick, kind, outcome, drop, models=None):
             kind, "fit", lambda *given, **more: fits.append(fit(*given, **more)) or fits[-1]
         )
         settings = {"outcome": outcome, "models": models or {}, "analyses": {"risk_groups": True}}
-        results = quick(simulate().drop(columns=drop), None, settings=settings)
+        results = quick(cohort.drop(columns=drop), None, settings=settings)
     return results.model, fits[0]
 
 
 @pytest.fixture(scope="module")
-def timed(quick):
-    return study(quick, SurvivalScore, OVER_TIME, ["stage"])
+def timed(quick, cohort):
+    return study(quick, cohort, SurvivalScore, OVER_TIME, ["stage"])
 
 
 @pytest.fixture(scope="module")
-def graded(quick):
+def graded(quick, cohort):
     outcome = {"column": "stage", "grades": [0, 1, 2, 3], "label": "kidney injury"}
-    return study(quick, OrdinalScore, outcome, ["days", "status"])
+    return study(quick, cohort, OrdinalScore, outcome, ["days", "status"])
 
 
 @pytest.fixture
@@ -64,8 +60,8 @@ def model(timed):
     return timed[0]
 
 
-def test_the_file_gives_the_estimator_s_risks(timed, graded, tmp_path):
-    frame = simulate()[["age", "meld"]]
+def test_the_file_gives_the_estimator_s_risks(timed, graded, tmp_path, cohort):
+    frame = cohort[["age", "meld"]]
     for (model, estimator), at in ((timed, HORIZONS), (graded, [1, 2, 3])):
         (tmp_path / "model.json").write_text(model.to_json())
         stored, theirs = load_model(tmp_path), estimator.predict_risk(frame, at)
@@ -76,8 +72,8 @@ def test_the_file_gives_the_estimator_s_risks(timed, graded, tmp_path):
     np.testing.assert_allclose(stored.predict_proba(frame), estimator.predict_proba(frame))
 
 
-def test_any_time_up_to_the_last_horizon(timed):
-    (model, estimator), frame, times = timed, simulate()[:50], np.linspace(0, 1096, 60)
+def test_any_time_up_to_the_last_horizon(timed, cohort):
+    (model, estimator), frame, times = timed, cohort[:50], np.linspace(0, 1096, 60)
     risks = model.predict_risk(frame, times)
     assert not risks[:, 0].any() and (np.diff(risks) >= 0).all()
     knots = model.targets.lines.knots
@@ -97,8 +93,8 @@ def test_any_time_up_to_the_last_horizon(timed):
         model.at(365).predict_risk(frame, [90])
 
 
-def test_no_knot_or_step_is_one_patient_s(model):
-    frame, knots = simulate(), model.targets.lines.knots
+def test_no_knot_or_step_is_one_patient_s(model, cohort):
+    frame, knots = cohort, model.targets.lines.knots
     steps = np.histogram(frame.days[frame.status == 1] - 0.5, [0, *knots])[0]
     assert len(knots) > 6 and steps.min() >= 5 and knots[-1] == 1096
     assert not (set(knots) - set(HORIZONS)) & set(frame.days)
@@ -172,13 +168,15 @@ def test_a_damaged_file_is_refused(model, damage, words, tmp_path):
 
 
 @pytest.mark.parametrize("models", [{"deliver": "forest"}, {"save": ["symbolic"]}])
-def test_a_model_of_each_horizon_apart_is_refused_before_fitting(quick, models, monkeypatch):
+def test_a_model_of_each_horizon_apart_is_refused_before_fitting(
+    quick, models, monkeypatch, cohort
+):
     monkeypatch.setattr(run, "fit_everyone", None)
     with pytest.raises(InputError, match="could contradict"):
-        study(quick, SurvivalScore, OVER_TIME, ["stage"], models)
+        study(quick, cohort, SurvivalScore, OVER_TIME, ["stage"], models)
 
 
-def test_a_model_that_strays_from_its_lines_is_not_saved(quick, monkeypatch):
+def test_a_model_that_strays_from_its_lines_is_not_saved(quick, monkeypatch, cohort):
     relative_to = RiskLines.relative_to
 
     def parallel(lines, at):
@@ -188,7 +186,7 @@ def test_a_model_that_strays_from_its_lines_is_not_saved(quick, monkeypatch):
 
     monkeypatch.setattr(RiskLines, "relative_to", parallel)
     with pytest.raises(InputError, match="would not give the risks"):
-        study(quick, SurvivalScore, OVER_TIME, ["stage"])
+        study(quick, cohort, SurvivalScore, OVER_TIME, ["stage"])
 
 
 def test_the_card_prints_every_total_at_every_horizon(timed, open_page):
@@ -255,9 +253,9 @@ def test_the_worst_grade_has_nothing_worse():
     assert [TargetName.grade(k, grades).label for k in (1, 2)] == ["moderate or worse", "severe"]
 
 
-def test_a_cox_model_s_calculator_is_the_library_s(quick, agrees_at_targets):
+def test_a_cox_model_s_calculator_is_the_library_s(quick, agrees_at_targets, cohort):
     settings = {"outcome": OVER_TIME, "models": {"run": [], "deliver": "cox"}}
-    model = quick(simulate().drop(columns="stage"), None, settings=settings).model
+    model = quick(cohort.drop(columns="stage"), None, settings=settings).model
     assert model.targets.lines.link == "cloglog"
     agrees_at_targets(model, NEW)
     np.testing.assert_allclose(model.at(90).predict(NEW).risk_high, model.predict(NEW).risk_90_high)

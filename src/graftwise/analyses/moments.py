@@ -13,10 +13,10 @@ import pandas as pd
 
 from graftwise._records import Record
 from graftwise._types import Bools, Floats, Ints
+from graftwise._words import in_series
 from graftwise.analyses.base import Analysis, Output, ScoredCohort, Skipped
 from graftwise.intake.cohort import Cohort
 from graftwise.intake.moments import fixed_moments, moment_words, moments_of, series, unit_of
-from graftwise.modelfile.targets import in_series
 from graftwise.privacy import spaced
 from graftwise.stats import influence
 from graftwise.stats.claims import CHANCE, CalibrationClaim, side, widened

@@ -26,15 +26,24 @@ Points = Sequence[int] | Mapping[str, int]
 
 
 class Edit:
-    """Changes to the card of a run folder.
+    """Changes to the card of a finished run, with figures that allow for their having been chosen.
+
+    Each change gives a new `Edit`, and leaves the old one as it was. They share the table once it
+    has been read, so it is quick to try many.
 
         edit = Edit("run").drop("age").change("bilirubin", cuts=[2, 5]).add("albumin")
         print(edit.card())
-        edit.cost().against_parent.auc   # in a fraction of a fit's time
+        print(edit.cost().against_parent.auc)
         edit.run().save("run-edited")
 
-    Each change gives a new `Edit`, and leaves the old one as it was. They share what was read, so
-    it is quick to try many. `data` is the run's table, if it is no longer where it was.
+    A fit keeps the cards of its folds in `private/folds.json`. If that is missing, or the study
+    file has changed, the search is repeated, which takes as long as a fit. If it then finds another
+    card, as it does for a run of format 1, the edit is refused.
+
+    Args:
+        run: The run folder of a points card, which may itself have been edited.
+        data: The run's table, if it is no longer where it was. One that was sorted or saved again
+            will do while `private/` is there, but not one with other patients or values.
     """
 
     def __init__(
@@ -46,7 +55,14 @@ class Edit:
         self.edits: tuple[CardEdit, ...] = ()  # those of this round
 
     def drop(self, column: str) -> Self:
-        """Take an item off the card."""
+        """Take an item off the card. One item must be left.
+
+        Args:
+            column: The item's column.
+
+        Returns:
+            A new `Edit`.
+        """
         return self._with(drop=column)
 
     def add(
@@ -57,7 +73,21 @@ class Edit:
         *,
         instead_of: str | None = None,
     ) -> Self:
-        """Put an item on the card, or swap one for it. What is not given is learned."""
+        """Put an item on the card, or swap one for it.
+
+        What is not given is learned beside the other items: up to three round or conventional
+        cut-points, in the direction of the variable's own trend. An item that was dropped comes
+        back as it was.
+
+        Args:
+            column: A column that the study offered to its search.
+            cuts: Its cut-points. Each band needs 5 patients.
+            points: Its points, as for `change`.
+            instead_of: The column whose item it replaces.
+
+        Returns:
+            A new `Edit`.
+        """
         return self._with(add=column, cuts=cuts, points=points, instead_of=instead_of)
 
     def change(
@@ -65,13 +95,36 @@ class Edit:
     ) -> Self:
         """Give an item other cut-points, other points, or both.
 
-        `cuts` lists them all. `points` has those of every band from the lowest value upwards, or
-        those of the bands that it names, as in ``{"≥ 5": 3}`` or ``{"yes": 2}``.
+        The existing score that a card starts from can be dropped, but not changed.
+
+        Args:
+            column: The item's column.
+            cuts: All of its cut-points. With as many as before, its points stay. Where one is
+                removed, the joined band keeps the points that most of its patients had. Where one
+                is added, the riskier half gets the further points that the data show.
+            points: Whole numbers from 0 to 100. A list has those of every band, from the lowest
+                value upwards. A dictionary names the bands that change, as in `{"≥ 5": 3}` or
+                `{"yes": 2}`. Levels without an order must be named, and `"blank"` can be only if
+                blanks are scored.
+
+        Returns:
+            A new `Edit`.
         """
         return self._with(change=column, cuts=cuts, points=points)
 
     def groups(self, totals: Sequence[int], names: Sequence[str] | None = None) -> Self:
-        """Set the total at which each risk group after the first starts. With none, learn them."""
+        """Set the risk groups.
+
+        Stated totals must be given again if the card's highest total changes.
+
+        Args:
+            totals: The total at which each group after the first starts. If empty, they are
+                learned.
+            names: The names of the groups, from the lowest risk.
+
+        Returns:
+            A new `Edit`.
+        """
         return self._with(groups=totals, names=names)
 
     def _with(self, **given: Any) -> Self:
@@ -82,11 +135,24 @@ class Edit:
         return own
 
     def card(self) -> Card:
-        """The card as it now stands, with the risk of each total."""
+        """Give the card as it now stands.
+
+        Returns:
+            The card, with the risk of each total. Print it to read it.
+        """
         return self._judged(Workers())[0].card
 
     def cost(self) -> Editing:
-        """The history, and the validated AUC and paired cost of each round. It writes nothing."""
+        """Validate the edited card, without writing anything.
+
+        Returns:
+            What `results.json` has under `editing`. `rounds` has the AUC of the original card and
+            of each round of edits. `against_parent` and `against_original` are the paired changes
+            in AUC, Brier score and log-loss, as the edited card less the earlier one. `credited`
+            lists the columns whose new items counted in full, and `discounted` the added ones that
+            did not. `gain_withheld` says whether a gain was left out, and `targets` has each
+            horizon or grade.
+        """
         return self._judged(Workers())[1]
 
     def _judged(self, workers: Workers) -> tuple["Judged", Editing]:
@@ -107,7 +173,17 @@ class Edit:
         progress: Progress | None = None,
         cancel: Signal | None = None,
     ) -> "EditResults":
-        """Every figure of the edited card, ready to be saved. The keywords are a study's."""
+        """Work out every figure of the edited card.
+
+        Args:
+            jobs: The number of processes, as for a study.
+            progress: A function that is told of each step, as for a study.
+            cancel: A signal that stops the work, as for a study.
+
+        Returns:
+            A study's `Results`, whose `save` writes a new run folder. It cannot be the one that was
+            edited.
+        """
         if not self.edits:
             raise InputError(
                 "No edit was given.", "Drop, add or change an item, or set the groups."

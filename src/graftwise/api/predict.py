@@ -1,4 +1,18 @@
-"""Risks for a file of any length, or for a folder of raw exports."""
+"""Risks for a file of any length, or for a folder of raw exports.
+
+`graftwise predict` streams a text file of over 8 MB, and a gzip or Parquet file of over 1 MB, in
+bounded memory and with no limit on its length. A first pass finds any fault before a row is
+written, and counts each column's values, so that decimal marks and units are judged on the whole
+column. The output is what reading the file whole would give, with three exceptions:
+
+- A last row of totals is passed over only if it is labelled, as with `Total`.
+- A column is checked on an even sample of 200,000 of its values. One that a mapping computes from
+  several columns is checked on the first 2,000,000 cells of the file.
+- A lone row with too few fields is refused, even if distant rows are short too.
+
+A table whose repeated rows become one for each patient is read whole. The output file takes its
+place only once it is complete.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -39,9 +53,7 @@ def predict_file(
 ) -> list[str]:
     """Write each row with its risk, in order, and return what the user should be told.
 
-    A long text or Parquet file is gone through twice, in bounded memory: to check it, and then to
-    score it. So nothing is written for a file that is refused. Repeated rows, which a model may
-    make one for each patient, are read whole.
+    Nothing is written for a file that is refused.
     """
     path = user_path(data)
     if path.is_dir():
@@ -76,13 +88,23 @@ def predict_exports(
     now: str | datetime | None = None,
     say: Callable[[str], None] | None = None,
 ) -> pd.DataFrame:
-    """Risks from a folder of raw exports, for a model that was fitted to a cohort file's table.
+    """Score the patients in a folder of raw exports, by building their rows as the model's study
+    did.
 
-        predict_exports("run/model.json", "exports", mapping="ours.toml")
+    The model must have been fitted to a table that a cohort file built.
 
-    There is a row for each patient and moment: `patient`, the time of the moment as `moment_at`,
-    the model's values, and the columns of `Model.predict`. Nobody is scored whose moment is after
-    `now`, which is by default the last time in the exports. `say` hears who was left out and why.
+    Args:
+        model: A model, or the path of its `model.json` or run folder.
+        folder: The folder of exports.
+        mapping: A mapping file, or its content, for a hospital whose exports are laid out
+            otherwise.
+        now: When the exports were taken. Nobody is scored whose moment is later. By default it is
+            the last time in the exports.
+        say: A function that is given each message, such as who was left out and why.
+
+    Returns:
+        A row for each patient and moment. It has `patient`, the time of the moment as `moment_at`,
+        the model's values, and the columns of `Model.predict`.
     """
     loaded = model if isinstance(model, Model) else load_model(model)
     if not (path := user_path(folder)).is_dir():

@@ -35,20 +35,30 @@ MAPPING = "private/mapping.toml"  # its filters may name patients
 
 
 class Validation:
-    """A model, and a table that it has not seen.
+    """An external validation: a finished model, judged on patients whom it has not seen.
 
-        results = Validation("run/model.json", "ours.xlsx").run()
-        results = Validation(model, frame, mapping="ours.toml", update="slope").run()
-        results = Validation("run", "exports/", mapping={"mapping": "mimic-iii"}).run()
+        results = Validation("run", "ours.xlsx", mapping="ours.toml", update="slope").run()
         results.save("validation")
 
-    A folder holds raw exports, from which the table is built as the model's own was.
+    The keywords are laid over the mapping.
 
-    The keywords are the command line's options, and are laid over `mapping`, which is a mapping
-    file or its content as nested dictionaries. `reading` holds those under its `[data]`.
-
-    `beat` has the existing scores to compare it with, as ``{"MELD": "meld"}``. `new_patients` says
-    that the model learned from none of these, for where that cannot be checked.
+    Args:
+        model: A model, or the path of its `model.json`, its run folder or a typed-in model.
+        data: A data frame, the path of a table, or a folder of raw exports. A folder needs a model
+            whose own table was built by a cohort file.
+        outcome: The outcome's column, if it is not named as in the model's study.
+        event: The value of that column that is the event.
+        id: The column that names the patient. Rows that share it count as one patient.
+        mapping: A mapping file, or its content as nested dictionaries.
+        beat: Existing scores to compare the model with, as in `{"MELD": "meld"}`.
+        new_patients: Whether the model learned from none of these patients, for where that cannot
+            be checked.
+        update: How to update the model for these patients. `"intercept"` shifts its log-odds,
+            `"slope"` also stretches them, and `"refit"` estimates a card's points or an equation's
+            coefficients again.
+        units: Your unit for any column to convert, such as `{"bilirubin": "µmol/L"}`.
+        seed: The seed of the resampling.
+        reading: How to read the file, with the keys of a mapping's `[data]`.
     """
 
     def __init__(
@@ -76,7 +86,7 @@ class Validation:
         if isinstance(mapping, str | os.PathLike):
             self.map_file = user_path(mapping).resolve()
         base, self.source = mapping_content(mapping)
-        own, is_folder = base.get("outcome"), isinstance(self.data, Path) and self.data.is_dir()
+        own = base.get("outcome")
         if outcome and isinstance(own, dict) and own.get("column") != outcome:
             base["outcome"] = {k: v for k, v in own.items() if k not in ("expression", "event")}
         options = {
@@ -88,7 +98,7 @@ class Validation:
             "columns": {name: {"unit": unit} for name, unit in (units or {}).items()},
         }
         self.exports: RawExports | None = None
-        if is_folder and isinstance(self.data, Path):
+        if isinstance(self.data, Path) and self.data.is_dir():
             from graftwise.api import exports
 
             self.exports = exports.RawExports.of(self.model, self.data, mapping, options)
@@ -129,7 +139,19 @@ class Validation:
     def run(
         self, *, say: Callable[[str], None] | None = None, cancel: Signal | None = None
     ) -> "ValidationResults":
-        """`say` hears how the table was read. It may quote cells. `cancel` is as for a study."""
+        """Read the table, and judge the model on it.
+
+        Args:
+            say: A function that is told how the table was read. It may be given quoted cells.
+            cancel: A signal that stops the work, as for a study.
+
+        Returns:
+            A study's `Results`. Its `models` has the given model under its own key, any update
+            under `"updated"`, and each score to beat under its label. `model` is the updated model,
+            or else the given one with its new figures. `findings.signal` is about the given model,
+            and `findings.external` has Table 1, the `overlap` and any targets that were `left_out`.
+            `save` writes a run folder, which cannot be the one that holds the model.
+        """
         built = self.exports.for_validation() if self.exports else None
         if built and say:
             for line in built.messages:

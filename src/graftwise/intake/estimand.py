@@ -1,10 +1,10 @@
 """What a study's risks mean, and how its outcome was read, in sentences that can be sent on."""
 
-from graftwise._words import time_words
+from graftwise._words import in_series, time_words
 from graftwise.intake import sentences
 from graftwise.intake.censoring import CensoringWeights
 from graftwise.intake.cohort import Cohort
-from graftwise.modelfile.targets import in_series, listed_times
+from graftwise.modelfile.targets import listed_times
 from graftwise.settings.outcome import OutcomeSettings
 
 

@@ -1,8 +1,26 @@
 """The one check of a new table against a model, made by `predict`, `validate` and `match`.
 
-A wrong cell is flagged, and costs its own row a risk. A column that is wrong as a whole would give
-wrong risks that look right, so it stops the run with a question. Its answers are settings of a
-mapping.
+A wrong cell is flagged, and costs only its own row a risk. A column that is wrong as a whole would
+give wrong risks that look right, so it stops the command with a question. Each answer is a setting
+of a mapping.
+
+| In a column | It stops the command |
+| --- | --- |
+| Another unit, stated in its cells or heading | Always, even for one patient |
+| Values that fit another unit, or a power of ten | Unless they could be sicker patients' |
+| Values that are mostly impossible, unreadable or unknown levels | From 5 rows |
+| Codes 1 and 2 for 0 and 1, or the reverse | As soon as both occur |
+| Grades from 1, for grades from 0 | From 15 rows, unless the cohort is simply sicker |
+| Grades from 0, for grades from 1 | If a twentieth of the rows have the new 0 |
+| A new pile of 999, -1, 0 or the like | From 3 values, if they stand apart from the rest |
+
+A model that states no unit is taken to have the only one that fits its own patients. If that does
+not settle it, any stated unit stops the command, unless 15 or more values have about the model's
+median. A heading or cell that states the model's own unit is believed. Where the model pools rare
+levels, unknown ones stop the command only if it knows none of the column's.
+
+A typed-in model has no training values. So it is judged by its stated units, its levels, and what
+is possible for a known analyte, score or percentage.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -14,31 +32,29 @@ import pandas as pd
 from graftwise._types import Floats
 from graftwise._words import plain
 from graftwise.errors import FileWords, InputError, Message, Setting, listing
-from graftwise.modelfile import shifts
+from graftwise.modelfile import asking, shifts
 from graftwise.modelfile.columns import Column, by_name, with_sources
 from graftwise.modelfile.inputs import Conversion, enter, lacking
-from graftwise.modelfile.mapping import MAP, Mapping, column_setting
+from graftwise.modelfile.mapping import MAP, Mapping
 from graftwise.modelfile.names import split_unit
 from graftwise.modelfile.possible import as_grade, possible
 from graftwise.modelfile.translation import check_headed, named, origins, read_options
 from graftwise.modelfile.units import (
     SAME,
     factor,
-    is_fraction,
     may_be_hundredths,
     model_unit,
     possible_units,
 )
-from graftwise.questions import Answer, Question, unanswered
-from graftwise.tables import ReadOptions, Table, match_level
+from graftwise.questions import Question, unanswered
+from graftwise.tables import ReadOptions, Table
 from graftwise.tables.levels import YES_NO, as_text
 
 _Opened = TypeVar("_Opened")
 _ADD_IT = Message(
     FileWords(
         'Add it, with blanks if need be, or say where it is, as from = "..." under [columns.NAME] '
-        "in a "
-        "mapping file, which is given with ",
+        "in a mapping file, which is given with ",
         "Add it, with blanks if need be, or say which of the table's columns it is.",
     ),
     MAP,
@@ -102,34 +118,37 @@ class Check:
             return []
         written = table.frame[name].dropna().to_numpy(float)
         if len(table.records[name].unreadable) > len(written) and (
-            question := _unknown(column, table, _strange(column, table), len(written))
+            question := asking.unknown_values(column, table, _strange(column, table), len(written))
         ):
             return [question]
         codes = _new_piles(column, written, times)
-        pile = _pile(column, written, codes, own.missing) if codes else None
+        pile = asking.missing_code(column, written, codes, own.missing) if codes else None
         values = written[~np.isin(written, codes)] / times
         told = bool(own.unit) or own.multiply != 1
         if not len(values):
             return [pile]
         if stated == "%" and not told and may_be_hundredths(column):
-            return [pile, _hundredths(column, values)]
+            return [pile, asking.hundredths(column, values)]
         if stated and not told and factor(column, stated) != 1 and not _agree(column, values):
-            return [pile, _stated(column, stated, values)]
+            return [pile, asking.stated_unit(column, stated, values)]
         ends = column.seen or possible(column)[:2]
         if not (told or own.recoding) and (step := shifts.renumbering(column, values, ends)):
             grades = {as_text(grade): as_text(grade - step) for grade in np.unique(values)}
-            return [pile, _renumbered(column, f"{plain(ends[0])} to {plain(ends[1])}", [grades])]
+            return [
+                pile,
+                asking.renumbered(column, f"{plain(ends[0])} to {plain(ends[1])}", [grades]),
+            ]
         if len(values) < shifts.FEWEST:
             return [pile]
         others, wrong = shifts.rescalings(column, values), shifts.impossible(column, values)
         if wrong > len(values) / 2:
-            return [pile, _rescaled(column, values, [] if told else others)]
+            return [pile, asking.rescaled(column, values, [] if told else others)]
         if others and not told:
             # Very sick patients can look like another unit, so the file's own word counts.
             unit = stated or split_unit(self.mapping.heading(name))[1]
             believed = unit and factor(column, unit) == 1 and wrong <= max(1, len(values) / 20)
             if not believed and shifts.is_rescaled(column, values, others[0]):
-                return [pile, _rescaled(column, values, others)]
+                return [pile, asking.rescaled(column, values, others)]
             self._conversions[name] = Conversion(times, doubted=True)
         return [pile]
 
@@ -141,12 +160,12 @@ class Check:
         cells = table.text(column.name).str.strip()
         known = typed.drop(typed.index[odd.index]).dropna()
         if not own.recoding and (ways := _recodings(column, cells[known.index], odd)):
-            return _renumbered(column, listing(column.codes or column.levels), ways)
+            return asking.renumbered(column, listing(column.codes or column.levels), ways)
         # Where one of two levels never occurs, an unknown one is likely to stand for it.
         replaced = column.variable().size == 2 and known.nunique() < 2 and len(odd) > len(known) / 5
         if column.other and len(known):
             return None
-        return _unknown(column, table, odd, 0 if replaced else len(known))
+        return asking.unknown_values(column, table, odd, 0 if replaced else len(known))
 
 
 def open_for(
@@ -157,9 +176,7 @@ def open_for(
     headings: Callable[[_Opened], Collection[str]],
 ) -> tuple[_Opened, Check]:
     """Read a table for a model. It is read once if it has the model's names, and else twice."""
-    keys = options.model_dump(exclude_defaults=True) if options else {}
-    given = {key: getattr(options, key) for key in keys}
-    options = mapping.data.read_options(keep_blank_rows=True).model_copy(update=given)
+    options = mapping.read_options(options, keep_blank_rows=True)
     renames = any(own.source for own in mapping.columns.values())
     first = read_options(() if renames else columns, mapping, with_sources(columns), options)
     table = read(first)
@@ -264,132 +281,3 @@ def _recodings(column: Column, known: pd.Series, odd: pd.Series) -> list[dict[st
     orders = [levels, levels[::-1]] if len(levels) == 2 else [levels]
     theirs = [as_text(code + step) for code in codes]
     return [dict(zip(theirs, order, strict=True)) for order in orders if step]
-
-
-def _as_they_are(column: Column) -> Answer:
-    return Answer("They are right as they are", (column_setting(column.name, "as_is", True),))
-
-
-def _in_the_models_unit(column: Column) -> Answer:
-    return Answer("They are in the model's unit, as they are", (_unit_setting(column, SAME),))
-
-
-def _unit_setting(column: Column, unit: str) -> Setting:
-    words = f'units={{"{column.name}": "{unit}"}}'
-    return Setting(("columns", column.name, "unit"), unit, words=words)
-
-
-def _converting(column: Column, other: shifts.Rescaling) -> Answer:
-    if other.unit and factor(column, other.unit):
-        return Answer(f"They are in {other.unit}", (_unit_setting(column, other.unit),))
-    setting = column_setting(column.name, "multiply", float(f"{1 / other.factor:.6g}"))
-    times = f"{max(other.factor, 1 / other.factor):,.6g} times too"
-    size = f"{times} {'large' if other.factor > 1 else 'small'}"
-    return Answer(f"They are {f'in {other.unit}, and so ' if other.unit else ''}{size}", (setting,))
-
-
-def _another_unit(column: Column) -> Answer:
-    factor = Setting(("columns", column.name, "multiply"), placeholder="N")
-    return Answer(Message("They are in another unit: convert them, or give the factor as ", factor))
-
-
-def _compared(column: Column, values: Floats) -> str:
-    low, high = (plain(float(f"{end:.3g}")) for end in np.quantile(values, [0.05, 0.95]))
-    here = f"Here it is {low}" if low == high else f"Most values here are {low} to {high}"
-    if column.usual:
-        return f"{here}; in the model's own patients most were {column.span(column.usual)}."
-    if column.plausible:
-        return f"{here}; the model takes {column.span(column.plausible)}."
-    return f"{here}."
-
-
-def _stated(column: Column, stated: str, values: Floats) -> Question:
-    if ours := model_unit(column):
-        said = "" if column.unit else ", to judge by its own patients"
-        text = f'"{column.name}" is given in {stated}, but the model takes {ours}{said}.'
-    else:
-        text = f'"{column.name}" is given in {stated}, and the model does not state its unit.'
-    if times := factor(column, stated):
-        others = [shifts.Rescaling(times, stated)]
-    elif stated == "%" and is_fraction(column):
-        others = [shifts.Rescaling(100)]
-    else:
-        others = [other._replace(unit=None) for other in shifts.rescalings(column, values)[:2]]
-    answers = [_converting(column, other) for other in others]
-    answers += [*([] if times else [_another_unit(column)]), _in_the_models_unit(column)]
-    evidence = _compared(column, values)
-    return Question("unit", f"{text} Is it to be converted?", evidence, (*answers,), column.name)
-
-
-def _hundredths(column: Column, values: Floats) -> Question:
-    text = (
-        f'"{column.name}" is given in %, but the model seems to have been built on fractions, as '
-        "release 0.1.1 read a workbook's 30% as 0.3. Is it to be converted?"
-    )
-    answers = (
-        Answer("Yes, divide by 100", (column_setting(column.name, "multiply", 0.01),)),
-        Answer("No, the model was built on percentages too", (_unit_setting(column, SAME),)),
-    )
-    return Question("unit", text, _compared(column, values), answers, column.name)
-
-
-def _rescaled(column: Column, values: Floats, others: list[shifts.Rescaling]) -> Question:
-    if others:
-        looks = f"looks like {others[0].unit}" if others[0].unit else "looks like another scale"
-    else:
-        looks = "is mostly implausible"
-    answers = [_converting(column, other) for other in others[:3]]
-    answers += [_another_unit(column), _in_the_models_unit(column)]
-    text = f'"{column.name}" {looks}. Which unit is it in?'
-    return Question("scale", text, _compared(column, values), (*answers,), column.name)
-
-
-def _pile(column: Column, values: Floats, codes: list[float], missing: Sequence[str]) -> Question:
-    name, words = column.name, [as_text(code) for code in codes]
-    evidence = f"{np.isin(values, codes).mean():.0%} of its values are that, and few are near it"
-    evidence += f"; the model had {column.span(column.usual)} in most." if column.usual else "."
-    blank = Answer("It is missing", (column_setting(name, "missing", [*missing, *words]),))
-    text = f'Does {" or ".join(words)} in "{name}" stand for a missing value?'
-    return Question("missing_code", text, evidence, (blank, _as_they_are(column)), name)
-
-
-def _recoding(column: Column, way: dict[str, str]) -> Answer:
-    label = ", ".join(f"{theirs} is the model's {level}" for theirs, level in way.items())
-    return Answer(label, (column_setting(column.name, "levels", way),))
-
-
-def _renumbered(column: Column, ours: str, ways: list[dict[str, str]]) -> Question:
-    name, answers = column.name, [_recoding(column, way) for way in ways]
-    evidence = f"The table has {listing(ways[0])}, where the model had {ours}."
-    text = f'Is "{name}" coded in another way than the model\'s?'
-    return Question("coding", text, evidence, (*answers, _as_they_are(column)), name)
-
-
-def _unknown(column: Column, table: Table, odd: pd.Series, known: int) -> Question | None:
-    """For a column of which the model can read less than half."""
-    if len(odd) < shifts.FEWEST or len(odd) <= known:
-        return None
-    name, theirs = column.name, sorted(odd.value_counts().index[:8])
-    absent = [
-        level
-        for level in column.levels
-        if not any(match_level(cell, [level]) for cell in table.frame[name].dropna().unique())
-    ]
-    orders = [absent, absent[::-1]][: len(absent)] if len(absent) == len(theirs) <= 2 else []
-    answers = [_recoding(column, dict(zip(theirs, order, strict=True))) for order in orders]
-    recode = Answer(
-        FileWords(
-            f"They stand for the model's values: under [columns.{name}], give the model's for "
-            f"each, as "
-            f'in levels = {{ "{theirs[0]}" = "..." }}, or a formula as from = "..."',
-            "They stand for the model's values, which I will match to them",
-        )
-    )
-    ours = f"knows {listing(column.levels)}" if column.levels else "takes numbers"
-    return Question(
-        "coding",
-        f'"{name}" is not as the model had it. What do its values mean?',
-        f"It has {listing(theirs, 4)}, and the model {ours}.",
-        (*answers, recode, _as_they_are(column)),
-        name,
-    )

@@ -34,25 +34,45 @@ class Column(Record):
     """All that is needed to read, check and encode one predictor without the study at hand."""
 
     name: str
+    """The column's name in the study."""
     label: str
+    """Its name on the card."""
     type: Literal["number", "category", "date"]
+    """What it holds."""
     analyte: str | None = None
+    """The key of the test that it was recognised as."""
     unit: str | None = None
+    """The unit in which the model takes it."""
     other_units: tuple[OtherUnit, ...] = ()
-    usual: Limits | None = None  # nine in ten training values, rounded outwards
-    seen: Limits | None = None  # the training range, rounded so that it is no patient's value
-    # The 10th, 50th and 90th centiles of the training values, without their signs or any zeros.
+    usual: Limits | None = None
+    """The range of nine in ten training values, rounded outwards."""
+    seen: Limits | None = None
+    """The training range, without the most extreme patients and rounded, so that it is no patient's
+    value.
+    """
     sizes: tuple[Size, Size, Size] | None = None
-    piles: tuple[Number, ...] | None = None  # values such as 999 that many had, and that were used
-    plausible: Limits | None = None  # beyond it, a value is not scored
-    whole: bool | None = None  # whether only whole numbers are; format 1 does not say
+    """The 10th, 50th and 90th centiles of the training values, without their signs or any zeros,
+    for the check of a new table. They need about 50 patients. Without them, that check works from
+    `usual`.
+    """
+    piles: tuple[Number, ...] | None = None
+    """Values such as 999 that many training patients had, and that were used as real."""
+    plausible: Limits | None = None
+    """The range beyond which a value is not scored."""
+    whole: bool | None = None
+    """Whether only whole numbers are scored. Format 1 does not say."""
     levels: tuple[str, ...] = ()
-    codes: tuple[str, ...] = ()  # one for each level, which a table may hold in its place
+    """A category's levels."""
+    codes: tuple[str, ...] = ()
+    """A code for each level, which a table may hold in its place."""
     ordered: bool = True
-    other: bool = False  # whether a level that is not listed scores as the pooled rest
-    missing: tuple[str, ...] = ()  # the study's own words and codes for a blank
+    other: bool = False
+    """Whether a level that is not listed scores as the pooled rare ones."""
+    missing: tuple[str, ...] = ()
+    """The study's own words and codes for a blank."""
     negative_as_zero: bool = False
-    formula: str | None = None  # gives it from `inputs`, where a table lacks it
+    formula: str | None = None
+    """The formula that gives it from `inputs`, where a table lacks it."""
     inputs: tuple["Column", ...] = ()
 
     @model_validator(mode="after")

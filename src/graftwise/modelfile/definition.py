@@ -28,7 +28,7 @@ class Place(Record):
 
 
 class Definition(Record):
-    """A cohort file without its files. `graftwise.cohort.definition` makes it, and runs it.
+    """A cohort file without its files, by which another hospital's exports are built alike.
 
     `cohort` is checked only when it is run. Its own word on where a file lies is never followed.
     """

@@ -43,7 +43,8 @@ class CaseMix(Record):
 
     rows: int
     events: int
-    rate: float  # the risk of the event, allowing for censoring or a stated prevalence
+    rate: float
+    """The risk of the event, allowing for censoring or a stated prevalence."""
     columns: dict[str, Distribution]
     patients: int | None = None  # format 1 counted only rows
     follow_up: FollowUpMix | None = None
@@ -54,7 +55,8 @@ class CaseMix(Record):
 
 
 class Fingerprint(Record):
-    """Hashes of one whole cohort that a model learned from. `study.fingerprints` explains them."""
+    """Hashes of one whole cohort that a model learned from, by which a validation knows it
+    again."""
 
     table: str | None = None  # of the model's columns, before any filter
     filtered: bool = False
@@ -71,10 +73,12 @@ class Fingerprint(Record):
 class CarriedScore(Record):
     """An existing score that the model was compared with, so that a validation can do so too."""
 
-    formula: str  # as the study wrote it
+    formula: str
+    """The formula, as the study wrote it."""
     column: Column  # gives it from another table
     reverse: bool = False  # for a class, such as Child-Pugh's, whose first level is the worst
-    curve: tuple[Number, Number] | None  # the intercept and slope that gave its log-odds there
+    curve: tuple[Number, Number] | None
+    """The intercept and slope that gave its log-odds in the model's own patients."""
     lines: RiskLines | None = None  # the same for each target, if the model has several
 
 
@@ -90,20 +94,29 @@ class Development(Record):
     """The study that developed a model, or that last updated it."""
 
     outcome: OutcomeSettings = OutcomeSettings()
+    """The outcome's definition, with the keys of a study's `[outcome]`."""
     derived: dict[str, str] = Field(default_factory=dict)  # those that the outcome needs
     columns: dict[str, ColumnSettings] = Field(default_factory=dict)  # how to read its inputs
     patient: str | None = None  # the identifier's column
     moment: str | None = None  # for a landmark model, the column of each row's time since the index
     repeated_rows: RepeatedRows | None = None
-    filters: tuple[str, ...] = ()  # their labels only: they are never applied to another table
-    definition: Definition | None = None  # if a cohort file built its table
+    """The rule that made one row of each patient's rows."""
+    filters: tuple[str, ...] = ()
+    """The labels of the study's filters. They are never applied to another table."""
+    definition: Definition | None = None
+    """How its table was built from exports, if a cohort file built it."""
     meanings: dict[str, str] = Field(default_factory=dict)  # which result each column is, in words
     threshold: ThresholdPolicy = YOUDEN
+    """The policy that chose the threshold."""
     case_mix: CaseMix | None = None
+    """A rounded description of its patients, for a validation's Table 1."""
     described: tuple[Column, ...] = ()  # age and sex, for the case mix, if the model lacks them
     scores: dict[str, CarriedScore] = Field(default_factory=dict)
-    # Each cohort that it has learned from. Format 1 stored only the hash of the table.
+    """The existing scores that it was compared with, by their labels."""
     tables: tuple[Fingerprint | str, ...] = ()
+    """Hashes of whole columns of each cohort that it learned from. Format 1 stored one hash of the
+    table.
+    """
     developed_on: DevelopedOn | None = None  # as a typed model states it
 
     def fingerprints(self) -> list[Fingerprint]:
@@ -120,6 +133,9 @@ class Development(Record):
 class Parent(Record):
     """The model that this one updates."""
 
-    checksum: str  # the SHA-256 of its file
+    checksum: str
+    """The SHA-256 of its file."""
     title: str
+    """Its name."""
     how: UpdateMethod
+    """The kind of update."""

@@ -11,7 +11,11 @@ EDITED = "This card was edited by hand after the data had been seen."
 class EditRecord(Record):
     """One line of a card's history."""
 
-    round: int  # edits of one round were made together
+    round: int
+    """Edits of one round were made together."""
     kind: EditKind
-    column: str | None  # None for risk groups
-    sentence: str  # such as "Age was removed."
+    """What was changed."""
+    column: str | None
+    """The item's column. An edit of the risk groups has none."""
+    sentence: str
+    """The change in words."""

@@ -45,14 +45,18 @@ class RiskGroups(Record):
     """A model's groups. A card's are always in totals, so they outlast a change to its risks."""
 
     by: Literal["total", "risk"]
+    """Whether the limits are totals or risks."""
     names: tuple[GroupName, ...] = Field(min_length=2, max_length=MOST_GROUPS)
-    limits: tuple[float, ...]  # where each group after the first starts
+    """The names of the groups, from the lowest risk."""
+    limits: tuple[float, ...]
+    """Where each group after the first starts."""
     stated: GroupSettings | None = None  # what the user asked for; None if they were learned
     carried: bool = False  # from a parent with other points, so as to hold the same shares
     note: str | None = None  # why there are fewer groups than were wanted
-    figures: tuple[GroupFigures, ...] = ()  # from the model's latest validation
-    # With several targets, the figures above are the main one's. These have each, in their order.
+    figures: tuple[GroupFigures, ...] = ()
+    """What the latest validation found in them."""
     by_target: tuple[GroupsAtTarget, ...] = Field((), max_length=MOST_TARGETS)
+    """With several targets, the same for each one, in their order."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -30,7 +30,7 @@ def unlinked(value: Floats, link: Link) -> Floats:
 
 
 class RiskLines(Record):
-    """link(risk) = intercept + slope * index, at each of some `knots`.
+    """A line at each of some `knots`: `link(risk) = intercept + slope * index`.
 
     The knots are times, or else the places of grades, where 1 stands for "the second or worse".
     Between two times, a line is interpolated in the logarithm of time. Before the first, it falls

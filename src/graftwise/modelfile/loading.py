@@ -19,7 +19,19 @@ def model_path(path: str | os.PathLike[str]) -> Path:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """``load_model("run/model.json")``, its run folder, or a typed .toml. Loading runs no code."""
+    """Open a saved model, or one that was typed in from a publication.
+
+    Loading runs no code, and needs neither scikit-learn nor numba.
+
+    Args:
+        path: A `model.json`, the run folder that holds it, or a typed-in model's `.toml` file.
+
+    Returns:
+        The `Model`.
+
+    Raises:
+        InputError: If the file is no model, or is damaged.
+    """
     file = model_path(path)
     if file.suffix.lower() == ".toml":
         content, parent = read_published(file)

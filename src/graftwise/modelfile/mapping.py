@@ -24,7 +24,7 @@ from graftwise.settings.study import (
     merged,
 )
 from graftwise.settings.threshold import ThresholdPolicy
-from graftwise.tables.settings import CellSettings, Value, Values
+from graftwise.tables.settings import CellSettings, ReadOptions, Value, Values
 
 MappingSource: TypeAlias = dict[str, Any] | str | os.PathLike[str] | None  # a file, or its content
 Units: TypeAlias = abc.Mapping[str, str]  # the unit of some of a table's columns
@@ -32,17 +32,39 @@ MAP = Setting(("map",), words="mapping=...")  # the file itself, for messages
 
 
 class MappedColumn(CellSettings):
-    """Under the model's name for it; or under the table's, to say how that column is read."""
+    """How your table gives one of the model's columns, under the model's name for it.
 
-    source: str | None = Field(None, alias="from")  # a column or a formula
-    # The model's level for each of the table's; or a list, as in a study.
+    A column needs no entry if it has the model's name, in any case, spacing or punctuation, or the
+    model's label. Either may be followed by a unit, as in `Bilirubin (µmol/L)`. If two columns fit
+    equally well, Graftwise asks which is meant. Under one of your own names, an entry says how that
+    column's cells are read.
+    """
+
+    source: str | None = Field(None, alias="from")
+    """Your column, or a formula that gives the value from your columns."""
     levels: dict[str, Value] | Values = ()  # type: ignore[assignment]
-    multiply: float = Field(1, ge=1e-12, le=1e12)  # gives the model's unit, where none has a name
-    as_is: bool = False  # the values are right, however unlike the model's they look
-    absent: bool = False  # the table lacks it: it is derived from its inputs, or else is blank
-    real_values: (
-        tuple[float, ...] | Literal["all"]
-    ) = ()  # of the outcome or a filter, as in a study
+    """The model's level for each of yours, as in `{ 1 = "male", 2 = "female" }`. `""` makes a value
+    blank, and values that are not listed stay as they are. For a column of your own, it can be a
+    list of the levels in order.
+    """
+    unit: str | None = None
+    """Your table's unit, from which the values are converted. It must agree with any unit that the
+    file states. `"same"` vouches that the column is in the model's unit.
+    """
+    multiply: float = Field(1, ge=1e-12, le=1e12)
+    """What your values are multiplied by to be in the model's unit, where no unit can be named."""
+    as_is: bool = False
+    """Whether the column is right as it is, however unlike the model's it looks. Nothing is then
+    asked about it, but wrong cells are still flagged.
+    """
+    absent: bool = False
+    """Whether your table lacks the column. It is then derived from its inputs, or else is blank for
+    everyone. A validation refuses a predictor that is blank for everyone.
+    """
+    real_values: tuple[float, ...] | Literal["all"] = ()
+    """For a column of the outcome or of a filter, the values that are true although they look like
+    codes for "missing".
+    """
 
     @model_validator(mode="after")
     def _there_or_not(self) -> Self:
@@ -61,32 +83,96 @@ class MappedColumn(CellSettings):
 
 
 class Analyses(Record):
+    """Each key takes `true` or `false`. The last three also take a table of the options that they
+    have in a study.
+    """
+
     risk_groups: bool | None = None
+    """The observed risk in each of the model's risk groups."""
     grades: bool | None = None
+    """The description of a graded outcome."""
     survival: bool | dict[str, Any] | None = None
+    """Curves over time, for an outcome with a follow-up time."""
     moments: bool | dict[str, Any] | None = None
+    """The figures at each moment of use, for a landmark model."""
     subgroups: bool | dict[str, Any] | None = None
+    """The figures within subgroups of patients."""
 
 
 class Mapping(Record):
-    """`predict` and `match` use its `columns`, `derived` and `data`. The rest is for `validate`."""
+    """A mapping file says how your table answers to a model that was built on another.
+
+    It gives your names, units and codes for the model's columns and, for a validation, your
+    outcome. Every part is optional. One file serves `predict`, `match` and `validate`. The first
+    two use only `[columns]`, `[derived]` and `[data]`, and pass over the rest.
+
+    ```toml
+    [data]
+    patient = "mrn"
+
+    [filters]
+    "Adults" = "age >= 18"
+
+    [outcome]
+    time = "last_seen - operated"
+    event = "status == 2"
+
+    [columns]                          # under the model's names
+    bilirubin = { from = "TBIL", unit = "µmol/L", missing = [999] }
+    sex = { from = "gender", levels = { 1 = "male", 2 = "female" } }
+    size = { from = '"small" if mm <= 20 else "large"' }
+    ```
+    """
 
     format: Format = FORMAT
+    """The number of the file format."""
     title: str | None = None
+    """The title of the validation's report."""
     seed: Seed = 0
+    """The seed of the validation's resampling, and of an update's folds."""
     suppress_below: SmallestGroup = FEWEST
+    """Counts of fewer patients than this are hidden in whatever can be sent on."""
     data: DataSettings = DataSettings()
+    """How to read the file, and which columns name the patient, the centre and the order of a
+    patient's rows. It takes the keys of a study's `[data]`, except `file`, `dictionary`,
+    `predictors`, `drop` and `markers`.
+    """
     outcome: OutcomeSettings = OutcomeSettings()
+    """Your outcome, where it is not named or coded as in the model's study. It is laid over the
+    model's definition. A new `column` or `expression` replaces the event, and keeps the model's
+    time and horizon if the table has that time. `competing = ""` removes a competing event. A
+    `prevalence` belongs to one sample, so the model's is never carried over.
+    """
     use: UseSettings = UseSettings()
+    """For whom, and at what moment, an updated model is meant."""
     derived: dict[str, str] = Field(default_factory=dict)
+    """New columns, each a name and a formula in your own column names. A `from` may use them."""
     filters: dict[str, str] = Field(default_factory=dict)
-    beat: dict[str, str] = Field(default_factory=dict)  # "" leaves out one that the model carries
-    new_patients: bool | None = None  # whether the model learned from none of them
+    """The rows to validate on, each as a label and a condition. The model's own filters are named
+    in the report, and are never applied.
+    """
+    beat: dict[str, str] = Field(default_factory=dict)
+    """Existing scores to compare the model with, each as a label and a formula in your own column
+    names. The scores that the model's own study compared it with are used unasked, if the table has
+    their inputs. Under the label of one of those, `""` leaves it out and another formula replaces
+    it.
+    """
+    new_patients: bool | None = None
+    """Whether the model learned from none of these patients. State it where that cannot be checked.
+    Any of the model's patients who are found in the table outweigh it.
+    """
     validation: ValidationSettings = ValidationSettings()
+    """The folds and repeats that validate an update, and how censoring is allowed for."""
     threshold: ThresholdPolicy | None = None
-    groups: GroupSettings | None = None  # in place of the model's own
+    """A `fixed` threshold replaces the model's. Any other policy needs an update, since a threshold
+    that was chosen on these patients would flatter the unchanged model.
+    """
+    groups: GroupSettings | None = None
+    """Risk groups to judge in place of the model's own. They need `totals` or `risks`."""
     analyses: Analyses = Analyses()
+    """The analyses of a validation, to turn on or off."""
     columns: dict[str, MappedColumn] = Field(default_factory=dict)
+    """Your names, units and codes for the model's columns."""
 
     @field_validator("data")
     @classmethod
@@ -102,6 +188,12 @@ class Mapping(Record):
                 "differ as levels = {...} under [columns.NAME]."
             )
         return data
+
+    def read_options(self, given: ReadOptions | None, **defaults: Any) -> ReadOptions:
+        """How to read the table. What is `given` apart is laid over the mapping's `[data]`."""
+        keys = given.model_dump(exclude_defaults=True) if given else {}
+        own = {key: getattr(given, key) for key in keys}
+        return self.data.read_options(**defaults).model_copy(update=own)
 
     def column(self, name: str) -> MappedColumn:
         return self.columns.get(name) or MappedColumn()

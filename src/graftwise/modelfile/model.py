@@ -26,7 +26,8 @@ from graftwise.modelfile.own_rows import OwnRows
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.prediction import Prediction, score_patients
-from graftwise.modelfile.raw_rows import raw_rows, reduced
+from graftwise.modelfile.raw_rows import raw_rows
+from graftwise.modelfile.reduced import reduced
 from graftwise.modelfile.selection import Selection
 from graftwise.modelfile.soundness import check_sound
 from graftwise.modelfile.targets import TargetName, Targets
@@ -51,10 +52,15 @@ class IntendedUse(Record):
     """Whom the risk is for."""
 
     population: str
+    """The patients for whom it is meant."""
     moment: str
+    """When it is used."""
     outcome: str
-    horizon: str | None  # None for an outcome that has no time, such as a diagnosis
+    """The event whose risk it gives."""
+    horizon: str | None
+    """The time within which the event is counted. An outcome such as a diagnosis has none."""
     notice: str = NOTICE
+    """The statement that it is for research only."""
 
     def stated(self, key: str) -> str | None:
         """The population, moment or horizon, unless it only says that the study gave none."""
@@ -63,30 +69,53 @@ class IntendedUse(Record):
 
 
 class Model(Record):
-    """A fitted model, as `load_model` gives it.
+    """A fitted model as plain data, which `model.json` stores and `load_model` opens.
 
-    model = load_model("run/model.json")
-    model.predict(frame)  # risk, risk_low, risk_high, note, group; and a score's points
+    It holds all that is needed to check a new table, to give risks, and to be validated elsewhere.
     """
 
     format: Format = FORMAT
+    """The number of the file format. A file of format 1 gives the risks that it always gave for
+    ordinary values. Its plausible ranges are narrowed where a column is a known scale, a percentage
+    or a grade. Its card shows no sensitivity or specificity until it is validated again, since the
+    stored ones belong to other thresholds.
+    """
     graftwise: str
-    key: ModelKey = "score"  # under which results.json lists it
+    """The version that wrote the file."""
+    key: ModelKey = "score"
+    """The key under which `results.json` lists this model."""
     title: str
-    source: str | None = None  # the publication, if it or a forebear was typed in
+    """The model's name."""
+    source: str | None = None
+    """The publication, if this model or one that it came from was typed in."""
     parent: Parent | None = None
-    edits: tuple[EditRecord, ...] = ()  # made to its card after the search, the first one first
+    """The model that this one updates, if any."""
+    edits: tuple[EditRecord, ...] = ()
+    """The edits that were made to its card after the search, the earliest first."""
     simulated: bool
+    """Whether it was built or validated on simulated patients."""
     use: IntendedUse
+    """For whom and for what the risk is meant."""
     columns: list[Column]
+    """The predictors that it needs from a new patient."""
     parameters: Parameters = Field(discriminator="kind")
-    targets: Targets | None = None  # if it has several; all else is then of the main one
-    threshold: float | None = Field(ge=0, le=1)  # a risk at or above it is called positive
+    """The numbers that give the risk of the main target. Their `kind` says which keys they have."""
+    targets: Targets | None = None
+    """Its horizons or grades, if it has several. Everything else is then about the main one."""
+    threshold: float | None = Field(ge=0, le=1)
+    """A risk at or above this is called positive."""
     groups: RiskGroups | None = None
+    """Its risk groups, if it has any."""
     selection: Selection | None = None
-    performance: Validated | None  # the latest
-    earlier: tuple[Validated, ...] = ()  # its own and its forebears', the first one first
-    origin: Development = Development()  # the key that format 1 gave it
+    """How often bootstrap refits chose each of its variables."""
+    performance: Validated | None
+    """The figures of its latest validation. A typed-in model has none at first."""
+    earlier: tuple[Validated, ...] = ()
+    """The figures of earlier validations, of this model and of those that it came from, the
+    earliest first.
+    """
+    origin: Development = Development()
+    """What another hospital needs to know of the study that built it."""
     own_rows: InstanceOf[OwnRows] = Field(OwnRows(), exclude=True, repr=False)
 
     @model_validator(mode="after")
@@ -101,8 +130,8 @@ class Model(Record):
 
     @property
     def kind(self) -> str:
-        """One of "score", "linear", "equation", "trees" and "network"."""
-        return self.parameters.kind
+        """Which parameters it has: `"score"`, `"linear"`, `"equation"`, `"trees"` or
+        `"network"`.""" return self.parameters.kind
 
     @property
     def gives_risk(self) -> bool:
@@ -153,7 +182,11 @@ class Model(Record):
         return self.parameters.card(self.columns)
 
     def risk_by_total(self) -> pd.DataFrame:
-        """A card's table: a row for each possible total, and the risks as `predict` heads them."""
+        """Give a card's table of risks.
+
+        Returns:
+            A row for each possible total, and a column for each target, headed as in `predict`.
+        """
         totals = pd.Index(self.card.possible_totals(), name="points")
         own = self.targets
         cards = {own.column(name): self.at(name).card for name in own.names} if own else {}
@@ -162,9 +195,15 @@ class Model(Record):
         return pd.DataFrame(risks, index=totals)
 
     def at(self, target: TargetName | str | float) -> Self:
-        """One horizon, or one grade or worse, as an ordinary model: ``model.at(365).card``.
+        """Take one horizon, or one grade or worse, as an ordinary model, as in
+        `model.at(365).card`.
 
-        It has that target's validated figures. Only the main one has the threshold and the groups.
+        Args:
+            target: The horizon, the grade, or its label.
+
+        Returns:
+            A model with that target's validated figures. Only the main target's has the threshold
+            and the risk groups.
         """
         name = (own := self._several()).named(target)
         main = name == own.main_name
@@ -227,21 +266,29 @@ class Model(Record):
         mapping: MappingSource = None,
         times: ArrayLike | None = None,
     ) -> pd.DataFrame:
-        """A row for each row of a frame or file: a score's points, risk, risk_low, risk_high, note.
-
-        Where a value is blank and not scored, unknown or implausible, `risk` is NaN and the two
-        limits give the possible range. A row with nothing in it has neither. If the model has risk
-        groups, a last column `group` names the one, or the run of them, that the range touches.
-
-        With several targets, the three columns of risk come for each: `risk_365`, `risk_365_low`
-        and so on, or `risk_3_or_worse` for a grade. `times` asks for any up to the last horizon.
-
-        `units`, such as ``{"bilirubin": "µmol/L"}``, names the unit of any column to convert.
-        `mapping` is a mapping file, or its content, for other names and codes. A column that is
-        unlike the model's as a whole raises an `InputError`, whose `questions` say what to add.
+        """Give each row its risk, or the range of risks that its blanks and flagged values allow.
 
         A model that was built from repeated rows reduces such a table in the same way. There is
         then a row for each patient, with their identifier as the index.
+
+        Args:
+            data: A data frame, or the path of a table.
+            units: Your unit for any column to convert, such as `{"bilirubin": "µmol/L"}`.
+            mapping: A mapping file, or its content, for other names and codes.
+            times: For a model with several horizons, any times up to the last one. For a model with
+                grades, some of them.
+
+        Returns:
+            A row for each row. A card's total is in `points`. `risk` is NaN unless every value
+            could be scored. `risk_low` and `risk_high` give the possible range, which is not a
+            confidence interval, and equal `risk` where there is one. `note` says what was blank or
+            flagged. `group` names the risk group, or the run of groups that the range touches. With
+            several targets, the three columns of risk come for each, as `risk_365`, `risk_365_low`
+            and `risk_365_high`, or as `risk_3_or_worse` and so on for a grade.
+
+        Raises:
+            InputError: If a column is unlike the model's as a whole. The answers to its `questions`
+                are the settings to add to a mapping.
         """
         found = self.assess(data, units=units, mapping=mapping, times=times)
         if name := found.patient:
@@ -255,10 +302,16 @@ class Model(Record):
     def predict_risk(
         self, data: pd.DataFrame | str | os.PathLike[str], times: ArrayLike | None = None
     ) -> Floats:
-        """Rows x times, up to the last horizon; or rows x grades, each with those that are worse.
+        """Give the risks as an array, at any times up to the last horizon, or by grade.
 
-        By default there is a column for each target. A row that cannot be scored in full is NaN:
-        `predict` gives its range.
+        Args:
+            data: A data frame, or the path of a table.
+            times: The times or the grades. By default there is a column for each of the model's
+                own.
+
+        Returns:
+            Rows by times, or rows by grades. A row that cannot be scored in full is NaN, and
+            `predict` gives its range.
         """
         if not self.gives_risk:
             raise InputError(RANKS_ONLY)
@@ -271,10 +324,19 @@ class Model(Record):
         return np.where(own.exact[:, None], risks, np.nan)
 
     def predict_proba(self, data: pd.DataFrame | str | os.PathLike[str]) -> Floats:
-        """Always a number, as scikit-learn expects: what cannot be scored counts as typical.
+        """Give a number for every row, as scikit-learn expects.
 
-        The columns are no event and the event, by the main horizon if there are several; or exactly
-        each grade, from the mildest.
+        What cannot be scored counts as typical, and a bound as a number just beyond its limit. For
+        plausible values, the result equals the fitted estimator's. A typed-in model knows no
+        typical patient, and so refuses a row that it cannot score in full.
+
+        Args:
+            data: A data frame, or the path of a table.
+
+        Returns:
+            Rows by classes. The columns are no event and the event, by the main horizon if there
+            are several. For grades, they are the probabilities of exactly each grade, from the
+            mildest.
         """
         if not self.gives_risk:
             raise InputError(RANKS_ONLY)
@@ -297,7 +359,11 @@ class Model(Record):
         return bool(latest and not latest.signal)
 
     def cautions(self) -> list[str]:
-        """What must be said wherever its risks are shown."""
+        """Say what must be said wherever this model's risks are shown.
+
+        Returns:
+            Sentences on what its validation holds against it, and the notice of research use.
+        """
         lines = ["This model was built on simulated patients."] if self.simulated else []
         if self.lacks_signal:
             lines.append("No signal was found in validation: these risks should not be relied on.")

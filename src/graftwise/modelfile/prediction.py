@@ -1,4 +1,20 @@
-"""Risks for new patients, in which a blank never reads as low risk."""
+"""Risks for new patients, in which a blank never reads as low risk.
+
+| Entry | Result |
+| --- | --- |
+| Blank | A range |
+| Blank, in a model that scores or imputes it | A risk, with the possible range in the note |
+| Unreadable, impossible, or an unknown level | A range, and a flag |
+| An unknown level, where the model pools rare ones | Scored as those, and flagged |
+| A grade that is off its known scale | A range, and a flag |
+| Possible, but outside the training range | Scored, and flagged |
+| A bound, such as `<20` | A risk if all that it allows gives the same, or else a range |
+| A grade in Roman numerals, such as ASA `III` | Scored as that number |
+| ASA `3E` or `IIIE` | Scored as ASA 3, unless the model has 3E as a level |
+| Every value blank | No risk and no range |
+
+The bound `≤20` includes 20, and so touches a band that starts there.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

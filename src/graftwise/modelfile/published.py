@@ -33,24 +33,83 @@ NO_SOURCE = "no source given"
 
 
 class PublishedColumn(ColumnMeaning):
+    """One predictor of a typed-in model.
+
+    ```toml
+    [columns]
+    age = { unit = "years", cut_points = [50, 65], points = [0, 1, 3] }
+    dialysis = { points = { no = 0, yes = 2 } }
+    ```
+
+    A value on a cut-point is in the band above it. So for "over 20" in whole numbers, cut at 21.
+    """
+
     unit: str | None = None
+    """The unit that the cut-points or coefficients are for."""
     missing: Values = ()
-    levels: Values = ()  # in an equation
-    points: tuple[float, ...] | dict[str, float] = ()  # for each band, or for each level
+    """Further words or codes that stand for a blank."""
+    levels: Values = ()
+    """The levels of a category that an equation uses."""
+    points: tuple[float, ...] | dict[str, float] = ()
+    """Whole numbers from -200 to 200. A list has one for each band, from the lowest value upwards.
+    A table has one for each level. For half points, double all the points and totals, and halve any
+    scale.
+    """
     blank: int | None = Field(None, ge=-MOST_POINTS, le=MOST_POINTS)
+    """The points for a blank. Without them, a blank gives a range of risks."""
 
 
 class PublishedModel(PublishedRisks):
+    """A typed-in model is a publication's points table or equation, written as a small TOML file.
+
+    `predict`, `validate`, `calculator` and `load_model` take it in place of a `model.json`. It has
+    no validated figures and no training ranges. It gives its risks in one of these ways:
+
+    | Kind | Written with |
+    | --- | --- |
+    | A risk for each total | Points, and `[risks]` or `[survival]` |
+    | A logistic curve through the total | Points, `intercept` and `scale` |
+    | A ranking only | Points alone. Validating it with `--update slope` gives it risks. |
+    | A logistic equation | `[terms]` and `intercept` |
+    | A Cox or Fine-Gray model | `[terms]`, or points and `scale`; a baseline; and `baseline_score`
+    |
+
+    Keys without a heading must stand above the first heading of the file.
+    """
+
     format: Format = FORMAT
+    """The number of the file format."""
     title: str
+    """The model's name, as its card and calculator show it."""
     source: str = Field(NO_SOURCE, min_length=1)
-    derived_from: str | None = Field(None, min_length=1)  # a model.json or its run folder
+    """The publication that it was typed from, as author and year."""
+    derived_from: str | None = Field(None, min_length=1)
+    """The run folder or `model.json` that it was copied from, named relative to this file. It takes
+    over that model's record of its patients and its scores to beat, and also its outcome and
+    intended use unless it gives its own. It has that model's figures only if it gives the same
+    points, and the same risks to half a percentage point, at every horizon or grade. A copy of one
+    horizon's column has that horizon's figures.
+    """
     developed_on: DevelopedOn | None = None
+    """Whose patients the model was built on, if it is not `derived_from` a run. `"other patients"`
+    says that nobody in your tables helped to build it. The `model.json` that a validation writes
+    does not repeat this, since it may be sent elsewhere. `"our patients"` says that they did, so a
+    validation is not external unless its patients are stated to be new.
+    """
     threshold: float | None = Field(None, gt=0, lt=1)
+    """The risk at or above which a patient is called positive, at the main horizon or grade."""
     groups: GroupSettings | None = None
+    """The publication's risk groups, by `totals` or by `risks`, at the main horizon or grade."""
     use: UseSettings = UseSettings()
+    """For whom, and at what moment, the model is meant."""
     columns: dict[str, PublishedColumn] = Field(default_factory=dict, max_length=MOST_COLUMNS)
-    terms: dict[str, float] = Field(default_factory=dict)  # formula: coefficient
+    """The predictors, up to 100. A points table lists each one here with its points."""
+    terms: dict[str, float] = Field(default_factory=dict)
+    """An equation, as formulas with their coefficients: `"log(bilirubin)" = 0.9`. A term may use
+    arithmetic, comparisons, logic and the functions of numbers, so the calculator asks for
+    bilirubin and not for its logarithm. There is no risk if a value is blank or a term is
+    undefined.
+    """
 
 
 def read_published(path: Path) -> tuple[dict[str, Any], Path | None]:

@@ -1,4 +1,36 @@
-"""The risks of a typed model, as publications give them: for one horizon, several, or grades."""
+"""The risks of a typed model, as publications give them: for one horizon, several, or grades.
+
+This invented points table has three horizons:
+
+```toml
+title = "An invented score over time"
+
+[outcome]
+label = "death"
+competing_label = "transplant"     # the risks are then "before any transplant"
+horizon = [1, 3, 5]
+time_unit = "years"
+
+[columns]
+age = { unit = "years", cut_points = [50, 65], points = [0, 1, 3] }
+dialysis = { points = { no = 0, yes = 2 } }
+
+[risks]
+"0 to 1" = [0.01, 0.04, 0.09]
+2 = [0.05, 0.16, 0.28]
+"3 or more" = [0.18, 0.42, 0.61]
+```
+
+This is an invented Cox model:
+
+```toml
+title = "An invented Cox model"
+baseline_score = 2.5
+outcome = { label = "death", time_unit = "years" }
+terms = { age = 0.04, "log(bilirubin)" = 0.9 }
+baseline_survival = { 1 = 0.97, 3 = 0.88, 5 = 0.77 }
+```
+"""
 
 import math
 import re
@@ -28,13 +60,44 @@ class PublishedRisks(Record):
     """The keys of a typed model that turn a total, or a sum of terms, into risks."""
 
     outcome: OutcomeSettings = OutcomeSettings()
+    """What the model predicts. It needs a `label`. If it also defines the outcome as a study does,
+    with `column` or `time`, a validation need not be told where the outcome is. List any horizons
+    from the earliest, or any `grades` from the mildest. If a list of horizons, or a baseline, ends
+    below 25, `time_unit` must be stated, since years would otherwise be read as days.
+    """
     intercept: Numbers = ()
+    """The log-odds at a total of 0, or the constant of an equation. With several horizons or
+    grades, it is a list with one for each. An equation with such a list is a proportional-odds
+    model.
+    """
     scale: Numbers = ()
-    risks: dict[str, Shares] = Field(default_factory=dict)  # by total
+    """The log-odds of one point, or in a Cox model its log hazard ratio. With a list of intercepts,
+    it can be a list too.
+    """
+    risks: dict[str, Shares] = Field(default_factory=dict)
+    """The risk for each total, which must cover every possible total. A key is a total or a run of
+    them, such as `2`, `"0 to 1"` or `"3 or more"`. With several horizons, each value is a list with
+    a risk for each, and risks between horizons are joined by straight lines. With grades, it lists
+    the risk of each grade or worse, for every grade but the mildest. Risks may dip as totals rise,
+    but cannot fall with time or rise with the grade.
+    """
     survival: dict[str, Shares] = Field(default_factory=dict)
-    baseline_survival: dict[str, Share] = Field(default_factory=dict)  # by time
+    """In place of `risks`, the chance of being free of the event, written in the same way."""
+    baseline_survival: dict[str, Share] = Field(default_factory=dict)
+    """A Cox model's baseline survival at each time, as in `365 = 0.97`. It cannot rise. The risk by
+    time t is `1 - baseline(t) ^ exp(score - baseline_score)`, where the score is the sum of the
+    terms. For a card, the exponent is `exp(scale * (total - baseline_score))`. Each time is a
+    horizon, up to 12, unless `horizon` under `[outcome]` chooses some of them.
+    """
     baseline_risk: dict[str, Share] = Field(default_factory=dict)
-    baseline_score: float | None = None  # the sum of the terms, or the total, that has the baseline
+    """In place of `baseline_survival`, the baseline risk at each time, such as a Fine-Gray model's
+    cumulative incidence.
+    """
+    baseline_score: float | None = None
+    """The score of the patient whose baseline is given, which the publication subtracts from each
+    patient's score. It is often the cohort's mean, or 0. For a card it is a total, in points. A
+    baseline needs it.
+    """
 
     @property
     def by_totals(self) -> bool:

@@ -6,22 +6,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from graftwise._types import Ints
-from graftwise._words import counted, name_key
+from graftwise._words import name_key
 from graftwise.errors import FileWords, InputError, Message, Setting, suggestion
-from graftwise.modelfile.check import Check, open_for, stop
+from graftwise.modelfile.check import open_for, stop
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.development import RepeatedRows
 from graftwise.modelfile.mapping import MAP, MappedColumn, Mapping
-from graftwise.modelfile.prediction import Prediction
 from graftwise.modelfile.translation import translated
 from graftwise.modelfile.units import factor
-from graftwise.repeats.one_row import Wanted, one_row_each
-from graftwise.repeats.order import in_order, is_time, row_times
-from graftwise.repeats.timeline import order_unit, timeline
+from graftwise.repeats.one_row import Wanted
+from graftwise.repeats.order import is_time, row_times
+from graftwise.repeats.timeline import order_unit
 from graftwise.settings.repeated_rows import LEVELS, RowRule, Summary
 from graftwise.tables import ReadOptions, Table, load_table
 from graftwise.tables.levels import identifier_keys
@@ -107,7 +104,8 @@ def raw_rows(
     if not may_reduce(stored, mapping):
         return None
     stored = stored or RepeatedRows()
-    written = load_table(data, _options(mapping, options, only=(), ask_later=True))
+    options = mapping.read_options(options)
+    written = load_table(data, options.model_copy(update={"only": (), "ask_later": True}))
     names, rule = list(written.records), _rule(stored, mapping, written)
     ids = identifier_keys(written.text(rule.patient)) if rule.patient else pd.Series(dtype=str)
     repeats = ids[ids != ""].duplicated().any()
@@ -127,7 +125,7 @@ def raw_rows(
     read = partial(_read, data, rule)
     by_row = {name: own for name, own in mapping.columns.items() if name not in further}
     by_rows = mapping.model_copy(update={"columns": by_row})
-    table, check = open_for(sources, by_rows, _options(mapping, options), read, lambda t: t.records)
+    table, check = open_for(sources, by_rows, options, read, lambda t: t.records)
     needed = check.needed()
     if check.questions:
         raise stop(check.questions)
@@ -152,12 +150,6 @@ def raw_rows(
     after = _for_the_reduced(check.mapping, stated, needed, wanted)
     visits = () if mapping.data.until else stored.visits
     return RawRows(_with_rule(after, rule, **changes), values, wanted, visits, table)
-
-
-def _options(mapping: Mapping, given: ReadOptions | None, **more: Any) -> ReadOptions:
-    keys = given.model_dump(exclude_defaults=True) if given else {}
-    own = {key: getattr(given, key) for key in keys}
-    return mapping.data.read_options().model_copy(update=own | more)
 
 
 def _read(data: Data, rule: RowRule, options: ReadOptions) -> Table:
@@ -260,70 +252,3 @@ def _is_on_first_rows(ids: pd.Series, table: Table, rule: RowRule) -> bool:
     if times is None or not is_time(times):
         return False
     return not (blank & (times < times.shift()).to_numpy()).any()
-
-
-@dataclass(frozen=True)
-class Reduced:
-    """A row for each new patient, ready to be scored."""
-
-    table: Table
-    check: Check
-    patient: str
-    unscored: list[str]  # for each, why the model is not for them; or ""
-    told: list[str]
-
-    def explained(self, found: Prediction) -> Prediction:
-        notes = [why or note for why, note in zip(self.unscored, found.risks["note"], strict=True)]
-        risks, messages = found.risks.assign(note=notes), [*self.told, *found.messages]
-        return replace(found, risks=risks, messages=messages, patient=self.patient)
-
-
-def reduced(raw: RawRows, columns: Sequence[Column]) -> Reduced:
-    assert raw.table and raw.mapping.data.patient
-    rule, table, patient = raw.mapping.data, raw.within(raw.table), raw.mapping.data.patient
-    patients = _patients(table, patient, bool(rule.fill_down))
-    line = timeline(table, rule, patients, raw.visits)
-    taken = {patient: line.heads}
-    if rule.rows == "first":
-        ranked = in_order(table.frame, row_times(table, rule.order), patients)
-        first = ranked[np.diff(patients[ranked], prepend=-1) != 0]
-        taken |= dict.fromkeys(raw.wanted, first)
-    unplaced = (
-        "the start is not recorded" if rule.days is not None else f"has no row of {rule.until}"
-    )
-    why = np.select(
-        [line.gone, np.isnan(line.moment)], ["had left by the moment of use", unplaced], ""
-    )
-    line = replace(line, allowed=line.allowed & (why == "")[patients])
-    wanted = {name: own for name, own in raw.wanted.items() if name not in taken}
-    found = one_row_each(table, line, wanted, taken, strict=True)
-    found = replace(found, records={name: found.records[name] for name in (patient, *raw.wanted)})
-    told = [
-        f"{len(patients):,} rows were reduced to one for each of {len(why):,} patients, by "
-        f'"{rule.patient}". Moment of use: {rule.moment_of_use}.'
-    ]
-    if rule.fill_down:
-        told.append(f'A blank in "{rule.patient}" was taken as the patient of the row above.')
-    if untimed := int((np.isnan(line.at) & ~line.known).sum()):
-        told.append(counted(untimed, "with no time were not used.", "row"))
-    own = {name: raw.mapping.column(name) for name in raw.wanted}
-    check = Check(columns, Mapping.model_construct(columns=own), list(found.records))
-    return Reduced(found, check, patient, why.tolist(), told)
-
-
-def _patients(table: Table, name: str, fill_down: bool) -> Ints:
-    keys = identifier_keys(table.text(name))
-    keys = keys.mask(keys == "")
-    codes = pd.factorize(keys.ffill() if fill_down else keys)[0]
-    if (codes < 0).any():
-        row, setting = int(table.rows[codes.argmin()]), Setting(("data", "fill_down"), name)
-        raise InputError(
-            f'"{name}" says which rows are one patient, but row {row} leaves it blank.',
-            Message(
-                "Fill it in. If a blank means the patient of the row above, set ", setting, "."
-            ),
-            column=name,
-            row=row,
-            setting=setting,
-        )
-    return codes

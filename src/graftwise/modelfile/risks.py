@@ -28,7 +28,7 @@ class Risks(NamedTuple):
 
 
 class Recalibration(Record):
-    """new log-odds = intercept + slope * old log-odds"""
+    """A line through the log-odds: `new = intercept + slope * old`."""
 
     intercept: Number = 0.0
     slope: float = Field(1.0, gt=0, le=1e25)

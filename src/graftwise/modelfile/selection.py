@@ -13,8 +13,11 @@ class Selection(Record):
     """What the stability analysis found of the model's own variables, by their columns' names."""
 
     refits: int = Field(ge=1)
+    """The number of bootstrap refits."""
     shares: dict[str, Annotated[float, Field(ge=0, le=1)]]
-    substitutes: dict[str, str] = Field(default_factory=dict)  # the label of what took its place
+    """The share of them that chose each variable."""
+    substitutes: dict[str, str] = Field(default_factory=dict)
+    """The label of any variable that often took this one's place."""
 
     def seldom(self, name: str) -> bool:
         return self.shares.get(name, 1.0) < SELDOM

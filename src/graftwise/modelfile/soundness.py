@@ -1,4 +1,20 @@
-"""Limits that tell a damaged or mistyped model from any real one."""
+"""Limits that tell a damaged or mistyped model from any real one.
+
+A model is checked when it is opened, and before it is saved. These faults are refused:
+
+| Part | Fault |
+| --- | --- |
+| Any number | It is NaN or infinite, or is a weight, cut-point or limit beyond 1e25. |
+| The whole | A threshold is outside 0 to 1, or every risk is within 1e-7 of 0 or of 1. |
+| Columns | A range is reversed, a level repeats, a unit's factor is wrong, or an input is lost. |
+| A card | Cut-points are out of order, the scale is over 30, or totals span over 5,000 points. |
+| A card that was not typed in | Its scale or any of its points are negative. |
+| Equations and networks | Weights do not match the features, or one moves a sum by over 10,000. |
+| Several targets | Risks fall with time or rise with the grade, or the lines miss the main one. |
+| Trees | A node has no parent or two, there is a cycle, or a leaf is impossible. |
+
+A number that was changed to another reasonable number cannot be noticed.
+"""
 
 import numpy as np
 

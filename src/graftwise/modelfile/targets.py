@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from graftwise._records import Record
 from graftwise._types import Floats
-from graftwise._words import plain, time_words
+from graftwise._words import in_series, plain, time_words
 from graftwise.errors import InputError, listing
 from graftwise.modelfile.columns import Column, require
 from graftwise.modelfile.lines import Link, RiskLines, linked
@@ -27,9 +27,12 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class TargetName(Record):
     """One horizon, or one grade or worse."""
 
-    at: float = Field(gt=0)  # the time; or the grade's place, counted from the mildest at 0
-    key: str = Field(min_length=1)  # the time or the grade as the study wrote it: "1826", "3"
-    label: str  # "5 years", "grade 3 or worse"
+    at: float = Field(gt=0)
+    """The time, or the grade's place counted from the mildest at 0."""
+    key: str = Field(min_length=1)
+    """The time or the grade as the study wrote it, such as `"1826"` or `"3"`."""
+    label: str
+    """Its name, such as "5 years" or "grade 3 or worse"."""
 
     @classmethod
     def horizon(cls, time: float, unit: str) -> Self:
@@ -50,10 +53,6 @@ def grade_words(grade: str) -> str:
     """
     bare = grade.rstrip("abc+").strip("0123456789.-IV")
     return f"grade {grade}" if not bare or len(grade) == 1 else grade
-
-
-def in_series(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def listed_times(labels: Sequence[str]) -> str:
@@ -87,12 +86,23 @@ class Targets(Record):
     The others come from that risk by `lines`, or from a card's total by a published table.
     """
 
-    names: tuple[TargetName, ...] = Field(min_length=2, max_length=MOST_TARGETS)  # in order
-    main: str  # its key
-    unit: str | None = None  # of time
-    mildest: str | None = None  # if they are grades, the name of the one that is no target
-    lines: RiskLines | None = None  # relative to the main target
-    by_total: tuple[tuple[int, tuple[Share, ...]], ...] = ()  # each total's risk of each target
+    names: tuple[TargetName, ...] = Field(min_length=2, max_length=MOST_TARGETS)
+    """The horizons or grades, in order."""
+    main: str
+    """The key of the main one."""
+    unit: str | None = None
+    """The unit of time, if they are horizons."""
+    mildest: str | None = None
+    """The name of the mildest grade, if they are grades."""
+    lines: RiskLines | None = None
+    """The lines that give every target's risk. Their index is the main target's risk, on the scale
+    of the link. The knots are the horizons and some times between them. Such a time is stored only
+    if at least `suppress_below` patients had the event on each side of it, before the next knot,
+    and if it is not the time of a few patients. So the curve equals the estimator's at every knot,
+    and is a little smoother between them.
+    """
+    by_total: tuple[tuple[int, tuple[Share, ...]], ...] = ()
+    """In place of `lines`, a published table's risk of each target for each total."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -126,8 +136,7 @@ class Targets(Record):
             require(self.lines.link == last_link(parameters), "the lines")
             if isinstance(parameters, CardParameters):
                 require(parameters.scale is not None, "the lines")
-                totals = np.array(parameters.card(columns).possible_totals())[[0, -1]]
-                ends = (parameters.intercept or 0.0) + (parameters.scale or 0.0) * totals
+                ends = parameters.ends(columns)
             else:  # its index has no limits, so only parallel lines never cross
                 require(np.ptp(self.lines.slopes) <= SLACK, "the lines' slopes")
                 ends = np.zeros(1)
@@ -210,11 +219,15 @@ class Targets(Record):
             risks.low[found.undefined], risks.high[found.undefined] = 0.0, places > 0
         return risks
 
+    def table_at(self, places: ArrayLike) -> Floats:
+        """Totals x places, from a published table. Between its times, risks are joined."""
+        return np.array([np.interp(places, [0, *self.places], [0, *r]) for _, r in self.by_total])
+
     def _from_table(self, found: Risks, places: Floats) -> TargetRisks:
-        """A published table's risks can dip as totals rise. Between its times, they are joined."""
+        """A published table's risks can dip as totals rise."""
         assert found.points is not None and found.totals
         totals, (least, most) = [total for total, _ in self.by_total], found.totals
-        table = np.array([np.interp(places, [0, *self.places], [0, *r]) for _, r in self.by_total])
+        table = self.table_at(places)
         filled = np.column_stack([np.interp(found.points, totals, own) for own in table.T])
         low, high = np.ones_like(filled), np.zeros_like(filled)
         for total, risks in zip(totals, table, strict=True):

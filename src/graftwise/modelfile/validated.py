@@ -37,27 +37,40 @@ class Validated(Record):
     """
 
     method: str
+    """How it was validated, in words."""
     external: bool = False
+    """Whether it was validated unchanged, in patients who were new to it."""
     overlap: Overlap = "none"
+    """Whether it had learned from any of these patients."""
     rows: int
-    events: int | None  # rows with the event; None if that would tell of a few patients
-    patients: int | None = None  # format 1 counted only rows
+    """The number of rows."""
+    events: int | None
+    """The rows with the event, unless that would tell of a few patients."""
+    patients: int | None = None
+    """The number of patients. Format 1 counted only rows."""
     patients_with_event: int | None = None
     signal: bool
+    """Whether it was shown to rank patients better than chance."""
     auc: StoredEstimate
+    """The area under the ROC curve."""
     brier: StoredEstimate
     in_the_large: StoredEstimate
     slope: StoredEstimate
     sensitivity: StoredEstimate
     specificity: StoredEstimate
     warnings: list[str]
-    threshold: float | None = None  # the one that the sensitivity and its like belong to
+    """What must be said wherever its risks are shown."""
+    threshold: float | None = None
+    """The threshold that the sensitivity, specificity and predictive values belong to."""
     ppv: StoredEstimate = NOTHING
     npv: StoredEstimate = NOTHING
     blanks: Blanks | None = None
+    """The figures for patients with no blank."""
     ici: StoredEstimate = NOTHING
-    outdone_by: Rival | None = None  # an existing score that did better by some measure
-    targets: tuple[TargetFigures, ...] = ()  # if there are several; all else is of the main one
+    outdone_by: Rival | None = None
+    """An existing score that did better by some measure."""
+    targets: tuple[TargetFigures, ...] = ()
+    """The AUC and the calibration at each horizon or grade, if there are several."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

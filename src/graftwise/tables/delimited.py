@@ -23,7 +23,7 @@ from graftwise.tables.cells import Cells
 from graftwise.tables.grid import Grid
 from graftwise.tables.settings import ReadOptions
 
-_SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
+SEPARATORS = "\t;|,"  # On a tie the comma loses: it is the one that also stands inside cells.
 _COMMA_NUMBER = re.compile(r"[<>= +-]*[\d.]*,\d+[^,;\t|]*")
 _SAMPLE = 200
 _BATCH_CELLS = 200_000
@@ -83,12 +83,12 @@ def _separator(sample: list[str]) -> str:
     # Quoted cells may hold anything, so they have no say.
     lines = re.sub(r'"[^"]*"', "q", "".join(lines)).splitlines()
     scores = {}
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         rows = [line.split(separator) for line in lines]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if 2 * widths.total() < min(len(rows), 8) or not widths:
             continue
-        others = set(_SEPARATORS) - {separator}
+        others = set(SEPARATORS) - {separator}
         cells = [cell for row in rows for cell in row[:50]]
         clean = sum(others.isdisjoint(c) or bool(_COMMA_NUMBER.fullmatch(c)) for c in cells)
         scores[separator] = (widths.total() + max(widths.values())) / len(rows) + clean / len(cells)

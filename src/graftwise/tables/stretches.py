@@ -14,9 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graftwise.tables.delimited import EvenRows, Row, Stretch, lines_of, split_rows
+from graftwise.tables.delimited import SEPARATORS, EvenRows, Row, Stretch, lines_of, split_rows
 
-_SEPARATORS = ("\t", ";", "|", ",")
 _HELD = 2000  # rows, as Python's strings
 
 
@@ -61,7 +60,7 @@ def _even(block: str, separator: str, width: int) -> pa.Table | None:
     data = block.encode()
     count, step = count_feeds(data), csv.field_size_limit() // 2
     if (
-        separator not in _SEPARATORS
+        separator not in SEPARATORS
         or not 0 < width <= 10 * count  # in a few very wide rows, Arrow is the slower
         or not block.endswith("\n")
         or block.startswith("\ufeff")

@@ -20,25 +20,37 @@ WholePoints = Annotated[int, Field(ge=-MOST_TOTAL, le=MOST_TOTAL)]
 
 
 class StoredItem(Record):
-    """An `Item`, but that it names its column, whose levels the file already holds."""
+    """One column's lines on a card."""
 
     column: str
     cuts: tuple[Number, ...]
+    """Where each band after the first starts."""
     points: tuple[WholePoints, ...] = Field(min_length=1, max_length=1000)
+    """The points of each band, or of each level and then of any pooled ones."""
     blank: WholePoints | None
+    """The points of a blank, if it is scored."""
     typical: Number
+    """The mean points of the training patients."""
     per_unit: Number | None = None
+    """For an existing score that the card starts from, the multiple that gave its points."""
 
 
 class CardParameters(Record):
-    """The map to risk is `intercept` and `scale`, or `by_total`. With neither, it only ranks."""
+    """The kind `score` is a points card.
+
+    The log-odds are `intercept + scale * total`, unless `by_total` lists the risks. With neither,
+    the card only ranks patients.
+    """
 
     kind: Literal["score"] = "score"
     intercept: Number | None
     scale: Number | None
     by_total: tuple[tuple[int, float], ...] = ()
+    """A published table's risk for each total."""
     terms: int = Field(ge=0)
+    """The number of rules that the bands came from."""
     items: list[StoredItem] = Field(max_length=1000)
+    """The points of each column, in the order of `columns`."""
 
     @classmethod
     def of(cls, card: Card) -> Self:
@@ -78,6 +90,11 @@ class CardParameters(Record):
         if self.intercept is not None and self.scale is not None:
             return LogisticMap(self.intercept, self.scale)
         return TableMap(self.by_total) if self.by_total else None
+
+    def ends(self, columns: Sequence[Column]) -> Floats:
+        """The log-odds of the lowest and the highest total."""
+        totals = np.array(self.card(columns).possible_totals())[[0, -1]]
+        return (self.intercept or 0.0) + (self.scale or 0.0) * totals
 
     def recalibrated(self, line: Recalibration) -> Self:
         if not self.risk_map:

@@ -24,7 +24,10 @@ LARGEST = 1e6  # intercept or coefficient
 
 
 class EquationParameters(Record):
-    """link(risk) = intercept + coefficients · terms. It has no typical patient to fill a blank."""
+    """The kind `equation` was typed in: `link(risk) = intercept + coefficients · terms`.
+
+    Its terms are formulas of the columns. It has no typical patient to fill a blank.
+    """
 
     kind: Literal["equation"] = "equation"
     link: Link = "logit"

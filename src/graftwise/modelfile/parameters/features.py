@@ -29,17 +29,21 @@ class FeatureRanges(NamedTuple):
 
 
 class StoredFeature(Record):
-    """A `Feature` with its numbers from the `Design`. It names its column, to be read alone."""
+    """One term that a column gives."""
 
     column: str
     kind: Literal["number", "level", "blank"]
+    """A `number`, the flag of a `level`, or the flag of a `blank`."""
     level: int | None
+    """The level's position in its column."""
     fill: Number
-    limits: Limits | None  # a value beyond one counts as it
+    """The value that stands in for a blank."""
+    limits: Limits | None
+    """A value beyond one of these counts as that limit."""
 
 
 class StoredChain(Record):
-    """A `Chain` as lists, which are checked when the file is opened."""
+    """The equations of chained imputation, with a row of `weights` for each feature."""
 
     intercepts: Vector
     weights: tuple[Vector, ...]
@@ -50,9 +54,13 @@ class StoredChain(Record):
 
 class FeatureParameters(Record):
     features: list[StoredFeature]
-    scored_blanks: tuple[str, ...]  # the columns that enough training patients lacked
+    """The terms that the model is a function of, in the columns' own units."""
+    scored_blanks: tuple[str, ...]
+    """The columns whose blanks are scored."""
     chain: StoredChain | None
-    recalibration: Recalibration | None = None  # the last step, after the imputations are pooled
+    """The equations of `impute = "chained"`, if it was used."""
+    recalibration: Recalibration | None = None
+    """An update's last step, where it cannot be folded into the other numbers."""
 
     def recalibrated(self, line: Recalibration) -> Self:
         return self.model_copy(update={"recalibration": line.after(self.recalibration)})

@@ -20,10 +20,10 @@ from graftwise.tables.bounds import Span
 
 
 class LinearParameters(FeatureParameters):
-    """link(risk) = intercept + coefficients · features
+    """The kind `linear` is a regression: `link(risk) = intercept + coefficients · features`.
 
-    The link is the log-odds, or else "cloglog": the logarithm of the cumulative hazard by the
-    horizon, as in a Cox or Fine-Gray model.
+    The link is the log-odds, or else `"cloglog"`: the logarithm of the cumulative hazard by the
+    horizon, as in a Cox or Fine-Gray model. A feature whose coefficient is zero is left out.
     """
 
     kind: Literal["linear"] = "linear"
@@ -75,7 +75,11 @@ class LinearParameters(FeatureParameters):
 
 
 class NetworkParameters(FeatureParameters):
-    """log-odds = output_bias + output_weights · sigmoid(hidden_bias + hidden_weights · features)"""
+    """The kind `network` has one layer of sigmoid units.
+
+    The log-odds are `output_bias + output_weights · sigmoid(hidden_bias + hidden_weights · x)`,
+    where `x` holds the features. `hidden_weights` has a row for each unit.
+    """
 
     kind: Literal["network"] = "network"
     hidden_weights: tuple[Vector, ...]  # units x features

@@ -24,8 +24,10 @@ PATHS = 2_000_000  # followed at once
 class Tree(Record):
     """Nodes, the root first. A row goes right if its feature is at least `value`."""
 
-    feature: tuple[int, ...]  # -1 at a leaf
-    value: Vector  # the cut-point, or what a leaf gives
+    feature: tuple[int, ...]
+    """The position of each node's feature, or -1 at a leaf."""
+    value: Vector
+    """The cut-point, or what a leaf gives."""
     left: tuple[int, ...]
     right: tuple[int, ...]
 
@@ -50,13 +52,18 @@ class Tree(Record):
 
 
 class TreeParameters(FeatureParameters):
-    """A forest, or boosted trees: see `leaves_to_risk`."""
+    """The kind `trees` is a forest, or boosted trees.
+
+    A forest has no `intercept`, and its risk is the mean of its leaves. The log-odds of boosted
+    trees are `intercept` plus the sum of theirs. Risks are kept `floor` away from 0 and 1.
+    """
 
     kind: Literal["trees"] = "trees"
     intercept: Number | None  # None for a forest
     floor: float = Field(ge=0, lt=0.5)
     leaf_rows: int | None = Field(None, ge=1)  # the fewest in a leaf; format 1 does not say
     trees: list[Tree] = Field(min_length=1)
+    """The trees, each as arrays with an entry for each node."""
 
     def check(self, columns: Sequence[Column]) -> None:
         super().check(columns)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from graftwise._words import plain
+from graftwise._words import in_series, plain
 from graftwise.clinical.expectations import Expectation
 from graftwise.errors import InputError, Message, Setting, listing, suggestion
 from graftwise.intake.cohort import Cohort
@@ -73,10 +73,10 @@ class _Editor:
                 self._change(edit.change, edit),
             )
         else:
-            starts = _series([str(start) for start in edit.groups or ()])
+            starts = in_series([str(start) for start in edit.groups or ()])
             at = "totals" if " " in starts else "a total"
             how = f"divided at {at} of {starts}" if starts else "learned from the data again"
-            named = f", and named {_series(edit.names)}" if edit.names else ""
+            named = f", and named {in_series(edit.names)}" if edit.names else ""
             kind, sentence = "groups", f"The risk groups were {how}{named}."
         column = edit.drop or edit.add or edit.change
         return EditRecord(round=edit.round, kind=kind, column=column, sentence=sentence)
@@ -189,14 +189,14 @@ class _Editor:
         self.items[place] = first if is_back else self.rows.with_typical(item)
         label = self.cohort.label(name)
         if item.choices == old.choices and item.cuts != old.cuts:
-            before, after = (_series(list(map(plain, own.cuts))) for own in (old, item))
+            before, after = (in_series(list(map(plain, own.cuts))) for own in (old, item))
             which = f"cut-points of {label} were" if item.cuts[1:] else f"cut-point of {label} was"
             return f"The {which} moved from {before} to {after}{self._unit(item)}."
-        before = f"Its points had been {_series(list(map(str, old.choices)))}"
+        before = f"Its points had been {in_series(list(map(str, old.choices)))}"
         if old.variable.levels:
             before = f"It had been {self._described(old)}"
         elif item.cuts != old.cuts:
-            before += f", divided at {_series(list(map(plain, old.cuts)))}"
+            before += f", divided at {in_series(list(map(plain, old.cuts)))}"
         return f"The item for {label} was changed to {self._described(item)}. {before}."
 
     def _unit(self, item: Item) -> str:
@@ -208,8 +208,4 @@ class _Editor:
         (label, points), *rest = item.bands()
         rest += [] if item.blank is None else [Band("blank", item.blank)]
         first = f"{label}{self._unit(item)} ({points} point{'s' * (points != 1)})"
-        return _series([first, *(f"{band.label} ({band.points})" for band in rest)])
-
-
-def _series(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+        return in_series([first, *(f"{band.label} ({band.points})" for band in rest)])

@@ -13,16 +13,15 @@ from graftwise.modelfile.translation import translated
 
 NEEDED = Message(
     FileWords(
-        "A validation needs every predictor, and imputes none that is absent. Say where it is in a "
-        "",
+        "A validation needs every predictor, and imputes none that is absent. "
+        "Say where it is in a ",
         "A validation needs every predictor. Say which column it is, or build a model on the "
         "columns that both tables have.",
     ),
     Setting(("map",), words="mapping"),
     FileWords(
         ' file (from = "..." under [columns.NAME]), or build a model on the columns that both '
-        "tables "
-        "have."
+        "tables have."
     ),
 )
 

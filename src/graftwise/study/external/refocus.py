@@ -7,7 +7,6 @@ threshold and the groups divide the patients as they did.
 
 import numpy as np
 
-from graftwise._types import Floats
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.risks import ONE_RISK
 from graftwise.modelfile.targets import TargetName, Targets
@@ -57,14 +56,9 @@ def with_target(targets: Targets, name: TargetName) -> Targets:
     if lines := targets.lines:
         changes["lines"] = lines.through(np.union1d(lines.knots, name.at))
     else:
-        table = table_at(targets, [own.at for own in names]).tolist()
+        table = targets.table_at([own.at for own in names]).tolist()
         changes["by_total"] = tuple(zip(dict(targets.by_total), map(tuple, table), strict=True))
     return targets.model_copy(update=changes)
-
-
-def table_at(targets: Targets, places: list[float]) -> Floats:
-    """Totals x places, from a published table."""
-    return np.array([np.interp(places, [0, *targets.places], [0, *r]) for _, r in targets.by_total])
 
 
 def moved_risk(targets: Targets, risk: float, old: TargetName, new: TargetName) -> float:
@@ -73,7 +67,7 @@ def moved_risk(targets: Targets, risk: float, old: TargetName, new: TargetName) 
         return risk
     if lines := targets.lines:
         return float(lines.relative_to(old.at).from_risk(np.array(risk), new.at)[0])
-    before, after = table_at(targets, [old.at, new.at]).T
+    before, after = targets.table_at([old.at, new.at]).T
     return float(after[before >= risk - ONE_RISK].min(initial=1.0))
 
 

@@ -185,12 +185,8 @@ def _external(
     ranged: description.RangedRows,
     standing: Standing,
 ) -> ExternalFindings:
-    cohort, scope, there, fair = (
-        table.cohort,
-        table.scope,
-        model.origin.case_mix,
-        model.fair_figures,
-    )
+    cohort, scope = table.cohort, table.scope
+    there, fair = model.origin.case_mix, model.fair_figures
     # Its own cohort's counts are those of one target.
     counts = there if there and (not model.targets or there.main == mix.main) else None
     return ExternalFindings(

@@ -1,7 +1,20 @@
-"""Which of a model's horizons or grades a table is judged at.
+"""Which of a model's targets a table is judged at: those of `ask`, less what `narrowed` leaves out.
 
-A mapping asks for some, in the table's own unit or words: `ask` reads that. `narrowed` then leaves
-out those that the patients cannot speak to, and picks another main one if it must.
+A validation judges a model at all its horizons or grades, unless `[outcome]` says otherwise.
+
+| Under `[outcome]` | The model is judged |
+| --- | --- |
+| `time = "months"`, `time_unit = "months"` | At the same horizons, converted |
+| `horizon = [365, 730]` | At these times, in the table's unit, up to the model's last horizon |
+| `grades = ["none", "mild", ["severe", "fatal"]]` | With these values for the model's grades |
+| `main = 365` | With this horizon or grade as the main one |
+| `column = "dead"`, `horizon = 365` | On a yes or a no, at that horizon |
+| `column = "major"`, `event = "yes"`, `main = 3` | On a yes or a no, for grade 3 or worse |
+
+Days, weeks, months and years can be converted. Times within 0.5% are one, so 12 months stand for
+365 days. Grades run from the mildest, and must be as many as the model's. A yes/no outcome must
+say which target it stands for, and needs `time = ""` if the table has the model's time column too.
+A model of one target that is judged at another horizon, or at none, gets a warning.
 """
 
 import math

@@ -29,7 +29,6 @@ from graftwise.stats.odds import log_odds
 from graftwise.study.external.cohort import ExternalTable, risks_at
 from graftwise.study.external.recalibration import Correction, Evidence, correction
 from graftwise.study.external.refit import Refittable, refit
-from graftwise.study.external.refocus import table_at
 from graftwise.study.results import UPDATED, Update
 from graftwise.validation.engine import Resampled, held_out_of
 from graftwise.validation.fitting import Fitted, KnownRisks, with_threshold
@@ -204,8 +203,7 @@ def _ends(parameters: Parameters, model: Model) -> tuple[float, float]:
     """Of that index. Only a card's has any, and other models' lines stay parallel."""
     if not (model.targets and isinstance(parameters, CardParameters) and parameters.scale):
         return 0.0, 1.0
-    totals = np.array(parameters.card(model.columns).possible_totals())[[0, -1]]
-    low, high = (parameters.intercept or 0.0) + parameters.scale * totals
+    low, high = parameters.ends(model.columns)
     return low, high
 
 
@@ -231,7 +229,7 @@ def _table(
 ) -> tuple[Parameters, Targets, Recalibration]:
     """A published table stays one. Each column has its line, and each total's risks their order."""
     ones, columns, lines = np.ones(index.shape[1]), [], []
-    for at, risks in zip(own.places, table_at(own, own.places).T, strict=True):
+    for at, risks in zip(own.places, own.table_at(own.places).T, strict=True):
         knot = np.searchsorted(knots, at)
         slope, rate = new.factors[knot], new.rates[knot]
         intercept = intercept_for(slope * index[knot], rate * ones, ones)
