@@ -130,8 +130,8 @@ class Model(Record):
 
     @property
     def kind(self) -> str:
-        """Which parameters it has: `"score"`, `"linear"`, `"equation"`, `"trees"` or
-        `"network"`.""" return self.parameters.kind
+        """One of `"score"`, `"linear"`, `"equation"`, `"trees"` and `"network"`."""
+        return self.parameters.kind
 
     @property
     def gives_risk(self) -> bool:
