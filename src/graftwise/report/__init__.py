@@ -15,5 +15,5 @@ def preload() -> None:
     from graftwise.report import document, pages, plotting, report  # noqa: F401
 
     pages.compile_templates()
-    sample = document.Figure("", "", "", lambda axes: axes.set_xlabel("Risk"), (1.5, 1.5))
+    sample = document.Figure("", "", "", plotting.in_percent, (1.5, 1.5))
     plotting.render(sample, simulated=False, png=True)

@@ -368,7 +368,14 @@ class Findings(Record):
 
 
 def load_results(path: str | os.PathLike[str]) -> Findings:
-    """``load_results("run/results.json")``, or the run folder itself."""
+    """Read the figures of a saved run, as `Results.findings` has them.
+
+    Args:
+        path: A run folder from `fit`, `edit` or `validate`, or its `results.json`.
+
+    Returns:
+        Every figure of the report, such as `findings.models["score"].auc.estimate`.
+    """
     file = user_path(path)
     file = file / "results.json" if file.is_dir() else file
     content = read_json(file, "results file")
