@@ -31,8 +31,7 @@ def test_a_mapping_validates_as_it_did():
     stored, table = content(RUN / "expected.json")["validation"], RUN / "tables/other-hospital.csv"
     found = Validation(RUN, table, mapping=RUN / "mappings/table.toml").run()
     assert (found.rows, found.events) == (stored["rows"], stored["events"])
-    # Censoring is now allowed for in another way, which moves the AUC a little.
-    assert found.models["score"].auc.estimate == pytest.approx(stored["auc"], abs=0.01)
+    assert found.models["score"].auc.estimate == pytest.approx(stored["auc"], rel=1e-9)
 
 
 def test_a_moved_run_finds_its_table_where_it_is_told(tmp_path):

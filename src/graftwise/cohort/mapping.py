@@ -29,13 +29,15 @@ The mapping makes these choices, which your file can change:
   `file` and `time` replaces the visits. Of two that begin together, the longer stands.
 - A time of 00:00 is a date alone, since the model writes that for an unknown time. Such a row is
   known only once its day has ended, but such a visit starts at 00:00.
+- An unknown month or day of birth is the first. A result's unit is that of `unit_concept_id`, or
+  else `unit_source_value`, and an operator such as `<` makes it a bound.
 - `measurement_time` is not read. If it holds your times of day, write `time = "measurement_time"`
   under `[labs]`.
 - For results that have no concept, write `test = "measurement_source_value"` and `lookup = false`
   under `[labs]`.
 - A condition is known only once its visit has ended, because a discharge diagnosis often bears the
   date of admission. If yours are dated when they are made, write `stay = false` under
-  `[events.conditions]`.
+  `[events.conditions]`. One that is in no listed visit is known from its own date.
 - Whoever has left by the moment has no row. To predict a return to hospital, write `left = false`
   and `left_date = false` under `[index]`, and `events = [{ next = true }]` under `[outcome]`.
 """

@@ -55,6 +55,10 @@ Three things stop the run, since each would silently give a wrong value:
 
 For `predict`, a table of under 1,000 rows that has the study's layout may lack a test or a code,
 with a warning. A score to beat whose tests are missing is left out of a validation.
+
+`predict` gives each row's `patient`, the time of its moment as `moment_at`, the model's values and
+the risks. It leaves out whoever had died, left or had the outcome by the moment, and says so if the
+exports cannot show the outcome.
 """
 
 from copy import deepcopy
