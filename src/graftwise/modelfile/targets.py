@@ -219,7 +219,7 @@ class Targets(Record):
             risks.low[found.undefined], risks.high[found.undefined] = 0.0, places > 0
         return risks
 
-    def table_at(self, places: ArrayLike) -> Floats:
+    def table_at(self, places: Sequence[float] | Floats) -> Floats:
         """Totals x places, from a published table. Between its times, risks are joined."""
         return np.array([np.interp(places, [0, *self.places], [0, *r]) for _, r in self.by_total])
 
