@@ -71,13 +71,20 @@ class BenefitDesign:
 
     `further` names columns of the listings, updates or donors for the models to use as well.
     A `weight` is how often each patient counts: 0 leaves them out, and 2 is as a bootstrap's copy.
+    No stored level, limit, period or flag rests on under `fewest` patients.
     """
 
     def __init__(
-        self, history: History, further: Sequence[str] = (), fewest_deaths: int = FEWEST_DEATHS
+        self,
+        history: History,
+        further: Sequence[str] = (),
+        fewest_deaths: int | None = None,
+        fewest: int = FEWEST,
     ) -> None:
         further = tuple(dict.fromkeys(further))
-        self.history, self.further = history, further
+        self.history, self.further, self.fewest = history, further, fewest
+        if fewest_deaths is None:  # a range needs `fewest` patients at each end
+            fewest_deaths = max(FEWEST_DEATHS, 2 * fewest)
         self.sections = waiting = Sections.of(history)
         self.recipients = grafted = recipients_of(history)
         _require_deaths(waiting, fewest_deaths, "died waiting or were removed as too sick")
@@ -88,13 +95,19 @@ class BenefitDesign:
         self.donors = donor_columns(history, further)
 
         columns = at_rows(self.candidates, waiting.row)
-        terms, self._waiting_prior = choose_terms(WAITING, further, columns, {}, waiting.patient)
-        self.waiting = Form(terms=terms, cuts=_cuts(waiting), followed=_followed(waiting))
+        terms, self._waiting_prior = choose_terms(
+            WAITING, further, columns, {}, waiting.patient, fewest
+        )
+        self.waiting = Form(
+            terms=terms, cuts=_cuts(waiting, fewest), followed=_followed(waiting, fewest)
+        )
         self._waiting_rows = term_matrix(terms, len(history.updates), self.candidates, {})
 
         pairs = at_rows(self.candidates, grafted.row), at_rows(self.donors, grafted.donor)
-        terms, self._graft_prior = choose_terms(GRAFT, further, *pairs, grafted.patient)
-        self.graft = Form(terms=terms, cuts=_cuts(grafted), followed=_followed(grafted))
+        terms, self._graft_prior = choose_terms(GRAFT, further, *pairs, grafted.patient, fewest)
+        self.graft = Form(
+            terms=terms, cuts=_cuts(grafted, fewest), followed=_followed(grafted, fewest)
+        )
         self._graft_rows = term_matrix(terms, len(history.updates), self.candidates, {})
         self._graft_donors = term_matrix(terms, len(history.donors), {}, self.donors)
 
@@ -146,6 +159,10 @@ class BenefitDesign:
 
     @cached_property
     def support(self) -> Support:
+        """For the replays. It is never stored, so `fewest` has no say in what counts as seen."""
+        return self._support(FEWEST)
+
+    def _support(self, fewest: int) -> Support:
         waiting, grafted = self.sections, self.recipients
         left = np.where(waiting.days >= LEFT_WAITING, waiting.severity, -1)
         recipients, donors = (
@@ -154,13 +171,14 @@ class BenefitDesign:
         )
         size = len(grafted.row)
         cells = severity(recipients, size) * DONOR_CLASSES + liver_class(donors, size)
-        pairs = _disclosure(grafted).sizes(cells, CLASSES * DONOR_CLASSES) >= FEWEST
+        of_waiting, of_grafted = _disclosure(waiting, fewest), _disclosure(grafted, fewest)
+        pairs = of_grafted.sizes(cells, CLASSES * DONOR_CLASSES) >= fewest
         return Support(
-            left_waiting=(_disclosure(waiting).sizes(left, CLASSES) >= FEWEST).tolist(),
+            left_waiting=(of_waiting.sizes(left, CLASSES) >= fewest).tolist(),
             transplanted=pairs.reshape(CLASSES, -1).tolist(),
-            waiting_ranges=_ranges(at_rows(self.candidates, waiting.row), waiting),
-            recipient_ranges=_ranges(recipients, grafted, skipped=("sodium", "albumin")),
-            donor_ranges=_ranges(donors, grafted),
+            waiting_ranges=_ranges(at_rows(self.candidates, waiting.row), of_waiting),
+            recipient_ranges=_ranges(recipients, of_grafted, skipped=("sodium", "albumin")),
+            donor_ranges=_ranges(donors, of_grafted),
         )
 
     @cached_property
@@ -195,7 +213,7 @@ class BenefitDesign:
             graft=self.graft,
             fit=self.fit(),
             refits=tuple(refits),
-            support=self.support,
+            support=self._support(self.fewest),
         )
 
 
@@ -203,8 +221,8 @@ def at_rows(columns: Columns, rows: Ints) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
 
 
-def _disclosure(people: Sections | Recipients) -> Disclosure:
-    return Disclosure(people.patient, people.died.astype(float))
+def _disclosure(people: Sections | Recipients, fewest: int) -> Disclosure:
+    return Disclosure(people.patient, people.died.astype(float), fewest)
 
 
 def _require_deaths(people: Sections | Recipients, fewest: int, what: str) -> None:
@@ -215,25 +233,24 @@ def _require_deaths(people: Sections | Recipients, fewest: int, what: str) -> No
         )
 
 
-def _cuts(people: Sections | Recipients) -> tuple[float, ...]:
+def _cuts(people: Sections | Recipients, fewest: int) -> tuple[float, ...]:
     """Round days, with enough patients' deaths in each period that it tells of none of them."""
     days, patient = people.days[people.died], people.patient[people.died]
     cuts = [0.0]
     for cut in CUTS:
         sides = ((days > cuts[-1]) & (days <= cut), days > cut)
-        if all(len(np.unique(patient[side])) >= FEWEST for side in sides):
+        if all(len(np.unique(patient[side])) >= fewest for side in sides):
             cuts.append(cut)
     return tuple(cuts)
 
 
-def _followed(people: Sections | Recipients) -> float:
+def _followed(people: Sections | Recipients, fewest: int) -> float:
     """The years for which enough patients were followed, rounded down to a quarter."""
-    longest = np.zeros(people.patient.max(initial=0) + FEWEST_FOLLOWED)
+    longest = np.zeros(people.patient.max(initial=0) + 2)  # a spare 0, for when they are too few
     np.maximum.at(longest, people.patient, people.days)
-    return float(np.sort(longest)[-FEWEST_FOLLOWED:][0] / YEAR * 4 // 1 / 4)
+    return float(np.sort(longest)[-max(FEWEST_FOLLOWED, fewest) :][0] / YEAR * 4 // 1 / 4)
 
 
-def _ranges(columns: Columns, people: Sections | Recipients, skipped: Sequence[str] = ()) -> Ranges:
-    disclosure = _disclosure(people)
+def _ranges(columns: Columns, disclosure: Disclosure, skipped: Sequence[str] = ()) -> Ranges:
     numbers = {n: own for n, own in columns.items() if own.dtype != object and n not in skipped}
     return {name: found for name, own in numbers.items() if (found := disclosure.range(own))}

@@ -34,8 +34,8 @@ class ModelCheck(Record):
 
 
 class BenefitModel(Record):
-    """The two survival models behind transplant benefit. Its round times and ranges each rest on at
-    least five patients.
+    """The two survival models behind transplant benefit. Its levels, round times and ranges each
+    rest on at least `suppress_below` patients.
     """
 
     format: Format = FORMAT

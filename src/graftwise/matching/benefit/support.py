@@ -32,7 +32,7 @@ def liver_class(donors: Columns, people: int) -> Ints:
 
 
 class Support(Record):
-    """Each flag says that at least five patients were seen. No count is kept."""
+    """Each flag says that at least `suppress_below` patients were seen. No count is kept."""
 
     left_waiting: tuple[bool, ...]  # by class: still waiting 30 days after a cross-section
     transplanted: tuple[tuple[bool, ...], ...]  # by the candidate's class, then the donor's

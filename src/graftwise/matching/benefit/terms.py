@@ -67,9 +67,10 @@ def choose_terms(
     candidates: Columns,
     donors: Columns,
     patients: Ints,
+    fewest: int = FEWEST,
 ) -> Terms:
     """The terms that vary among enough patients. A column has a value for each of `patients`."""
-    disclosure = Disclosure(patients, np.zeros(len(patients)))
+    disclosure = Disclosure(patients, np.zeros(len(patients)), fewest)
     groups: list[tuple[list[Term], float]] = []
     for effect in effects:
         flag = candidates.get(effect.filled_by or "", np.zeros(0))
@@ -128,5 +129,5 @@ def _further(
         return [([Term(column=name, donor=donor, start=low, end=high, unit=high - low)], 2.0)]
     texts = {text for text in values if text is not None}
     sizes = sorted((-disclosure.size(values == text), text) for text in texts)
-    levels = [text for size, text in sizes[:MOST_LEVELS] if -size >= FEWEST]
+    levels = [text for size, text in sizes[:MOST_LEVELS] if -size >= disclosure.fewest]
     return [([Term(column=name, donor=donor, level=level)], 0.5) for level in levels]

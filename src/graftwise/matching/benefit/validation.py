@@ -17,7 +17,6 @@ from graftwise.matching.benefit.model import ModelCheck
 from graftwise.matching.benefit.weights import stabilised
 from graftwise.matching.history.records import YEAR
 from graftwise.outcomes.kinds import TimeToEvent
-from graftwise.privacy import FEWEST
 from graftwise.splits import Split, stratified_folds
 from graftwise.stats import influence
 from graftwise.stats.influence import Linearised
@@ -48,7 +47,6 @@ def validate_benefit(
     horizons: tuple[float, ...],
     seed: int = 0,
     workers: Workers | None = None,
-    suppress_below: int = FEWEST,
 ) -> tuple[ModelCheck, ...]:
     """At 90 days, one year and each of the `horizons`, which are in years.
 
@@ -65,20 +63,22 @@ def validate_benefit(
 
     checks = []
     for people, form in ((sections, design.waiting), (recipients, design.graft)):
-        sample = _sample(design, people, days, suppress_below)
+        sample = _sample(design, people, days, design.fewest)
         splits = [_split(np.isin(people.patient, fold.test)) for fold in folds]
         for place, day in enumerate(days):
             own = sample.at(place)
             lived = own.disclosure.size(people.days >= day)
             fewest = min(own.disclosure.size(own.y == 1), lived)
-            if day <= form.followed * YEAR and fewest >= max(TO_JUDGE, suppress_below):
+            if day <= form.followed * YEAR and fewest >= max(TO_JUDGE, design.fewest):
                 checks.append(_check(people, day, _held_out(own, people, splits, found)))
     return tuple(checks)
 
 
 def _fit_fold(design: BenefitDesign, days: tuple[float, ...], train: Ints) -> _Fold:
     history, sections, recipients = design.history, design.sections, design.recipients
-    learned = BenefitDesign(history.take(train), design.further, fewest_deaths=1)
+    learned = BenefitDesign(
+        history.take(train), design.further, fewest_deaths=1, fewest=design.fewest
+    )
     fit, years = learned.fit(), np.array(days) / YEAR
     risks = []
     for form, own, rows, donors in (

@@ -153,7 +153,10 @@ class SimulationSettings(Record):
     tolerance: float = Field(0.1, gt=0, le=0.5)
     """The share by which the baseline's replays may miss a real count, beyond sampling error."""
     suppress_below: SmallestGroup = FEWEST
-    """The fewest patients that the report may count. A smaller group is joined to another."""
+    """The fewest patients that the report may count. A smaller group is joined to another. The
+    model of benefit keeps to it too, in the replays and in `benefit.json`, so a higher value can
+    leave that model with fewer terms and periods.
+    """
     columns: ColumnNames = ColumnNames()
     """The columns that do not have usual names."""
     units: dict[str, str] = Field(default_factory=dict)

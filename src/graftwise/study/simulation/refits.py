@@ -71,7 +71,9 @@ class Designs:
             )
             self.acceptance = AcceptanceDesign(offers, terms)
         # With few deaths the replays still run, and it is the verdict that is withheld.
-        benefit = BenefitDesign(history, settings.benefit_columns, fewest_deaths=0)
+        benefit = BenefitDesign(
+            history, settings.benefit_columns, fewest_deaths=0, fewest=settings.suppress_below
+        )
         self.unseen, self.benefit = benefit.unseen, None
         if any(own.needs_benefit for own in policies):
             self.benefit = benefit, BenefitRefits.of(benefit, settings.horizons[0], settings.seed)

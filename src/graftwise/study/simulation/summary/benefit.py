@@ -25,15 +25,13 @@ def fit_benefit(
 ) -> tuple[BenefitModel | None, BenefitSummary | None]:
     """Neither, if the history has too few deaths."""
     try:
-        design = BenefitDesign(history, settings.benefit_columns)
+        design = BenefitDesign(history, settings.benefit_columns, fewest=settings.suppress_below)
     except TooFewEvents:
         return None, None
     work, batches = partial(_refit, design, settings.seed), np.array_split(range(REFITS), BATCHES)
     refits = chain(*workers.map("Fitting the models of benefit", work, batches))
     model = design.model(settings.horizons, list(refits))
-    checks = validate_benefit(
-        design, settings.horizons, settings.seed, workers, settings.suppress_below
-    )
+    checks = validate_benefit(design, settings.horizons, settings.seed, workers)
     return model, BenefitSummary(
         horizons=model.horizons,
         followed=model.followed,
