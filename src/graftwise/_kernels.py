@@ -13,14 +13,15 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
     numba tries NUMBA_CACHE_DIR, the package's folder and the user's cache, and raises if it may
     write to none. Dividing by zero gives infinity, as in NumPy: a check would slow every loop.
+    Other threads run meanwhile, such as the one that keeps the workers busy.
     """
     if function is None:
         return partial(kernel, **options)
     try:
-        return njit(function, cache=True, error_model="numpy", **options)
+        return njit(function, cache=True, nogil=True, error_model="numpy", **options)
     except RuntimeError:
         _warn_once()
-        return njit(function, error_model="numpy", **options)
+        return njit(function, nogil=True, error_model="numpy", **options)
 
 
 @cache

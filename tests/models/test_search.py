@@ -25,7 +25,7 @@ def small_problem(seed):
     weight, cuts = rng.uniform(0.5, 1.5, ROWS), [-0.7, 0.0, 0.7]
     binned = learn_bins([*map(Variable, "abcd")], x, y, weight, dict.fromkeys("abcd", cuts))
     met = np.column_stack([column >= cut for column in x.T for cut in cuts[::-1]]).astype(float)
-    return pose(binned, binned.totals(np.ones(ROWS)), y, weight), met, y
+    return pose(binned, binned.table(np.ones(ROWS)), y, weight), met, y
 
 
 def textbook_fit(columns, y, weight, ridge=RIDGE):

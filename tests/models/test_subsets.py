@@ -9,6 +9,7 @@ from graftwise.models.point_score.points import POINT_SHARE, whole_points
 from graftwise.models.point_score.subsets import Terms
 
 NONE = np.zeros(0, np.int64)
+FREE = np.zeros((9, 9), bool)
 
 
 def correlated(seed):
@@ -30,7 +31,7 @@ def test_each_size_gets_the_best_of_all_subsets(seed, twins):
     x, z = correlated(seed)
     barred = np.zeros((9, 9), bool)
     barred[0, 1] = barred[1, 0] = twins
-    terms = Terms(x.T @ x, x.T @ z, lambda c: np.where(barred[c].any(axis=0), np.inf, 0), NONE)
+    terms = Terms(x.T @ x, x.T @ z, lambda chosen: np.zeros(9), barred, NONE)
     sets = terms.path(3)
     assert len(sets) == 4
     for size, found in enumerate(sets[1:], 1):
@@ -41,7 +42,7 @@ def test_each_size_gets_the_best_of_all_subsets(seed, twins):
 
 def test_a_forced_term_stays_though_its_coefficient_is_negative():
     x, z = correlated(0)
-    sets = Terms(x.T @ x, x.T @ z, lambda chosen: np.zeros(9), np.array([2])).path(4)
+    sets = Terms(x.T @ x, x.T @ z, lambda chosen: np.zeros(9), FREE, np.array([2])).path(4)
     assert all(own.terms[0] == 2 for own in sets)
     assert sets[-1].beta[0] < 0 < sets[-1].beta[1:].min()
 
@@ -50,7 +51,7 @@ def test_a_term_must_earn_its_charge():
     x, z = correlated(0)
     gain = max(earned(x, z, [term]) or 0 for term in range(9))
     for charge, count in ((gain - 0.01, 1), (gain + 0.01, 0)):
-        terms = Terms(x.T @ x, x.T @ z, lambda chosen, own=charge: np.full(9, own), NONE)
+        terms = Terms(x.T @ x, x.T @ z, lambda chosen, own=charge: np.full(9, own), FREE, NONE)
         assert len(terms.worth_its_charges(9).terms) == count
 
 

@@ -15,20 +15,35 @@ def binned_cohort(frame, y):
 
 
 def additive_fit(binned, y, weight):
-    return additive.fit_additive(binned, y, weight, np.zeros(binned.starts[-1]))
+    return additive.fit_additive(binned, y, weight, np.zeros(binned.layout.exists.shape))
 
 
 def test_solving_by_patient_and_by_bin_agree(cohort):
     binned, y, weight = binned_cohort(*cohort(200)[:2])
-    bases = list(map(additive._basis, binned.bins, binned.totals(weight)))
+    priors = additive._priors(binned.layout, binned.table(weight))
     spread = np.random.default_rng(0).uniform(0.05, 0.25, 200)
-    shared = np.concatenate([basis[:, -1] for basis in bases])
+    shared = priors[:, :, 0][binned.layout.exists]
     first, second = (
-        solver(binned, bases, shared)(0.1, spread, y - 0.3)
+        solver(binned, priors, shared)(0.1, spread, y - 0.3)
         for solver in (additive._by_patient, additive._by_bin)
     )
     for one, other in zip(first, second, strict=True):
         assert one == pytest.approx(other, rel=1e-3, abs=1e-3)
+
+
+def test_a_patients_copies_count_as_one_row_of_their_weight(cohort):
+    binned, y, _ = binned_cohort(*cohort(200)[:2])
+    patients = np.sort(np.random.default_rng(0).integers(200, size=200))
+    copies, outcomes = binned.with_rows(binned.codes[patients]), y[patients]
+    first, run = copies.distinct(outcomes, patients)
+    assert patients[first].tolist() == sorted(set(patients))
+    assert (patients[first][run] == patients).all()
+    merged = copies.with_rows(copies.codes[first]), outcomes[first], 1.0 * np.bincount(run)
+    whole = additive_fit(copies, outcomes, np.ones(200))
+    assert additive_fit(*merged).effects == pytest.approx(whole.effects, abs=1e-3)
+    # Other rows of one patient are no copies, and nor are two patients who look alike.
+    assert len(binned.distinct(y, np.zeros(200, int))[0]) == 200
+    assert len(copies.distinct(outcomes, np.arange(200))[0]) == 200
 
 
 def test_the_additive_model_nears_the_true_risk_and_ignores_noise(cohort):

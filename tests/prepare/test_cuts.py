@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graftwise.prepare.cuts import round_cuts, roundest, sharper_cut
+from graftwise.prepare.cuts import round_cuts, sharper_cut
+from graftwise.prepare.roundest import roundest
 
 DECILES = [k / 10 for k in range(1, 10)]
 

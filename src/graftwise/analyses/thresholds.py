@@ -15,7 +15,7 @@ from graftwise._rounding import finite
 from graftwise._types import Floats
 from graftwise.analyses.base import Analysis, Context, Output
 from graftwise.models.cards import CardModel
-from graftwise.prepare.cuts import roundest
+from graftwise.prepare.roundest import roundest
 from graftwise.privacy import spaced
 from graftwise.validation.totals import CardTotals
 

@@ -24,7 +24,8 @@ from graftwise.modelfile.lines import RiskLines
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.preparation import Preparation, TrainingRows, effective_weights, screen
-from graftwise.prepare.variables import Variable, encode, learn_variables
+from graftwise.prepare.typed_columns import TypedColumns
+from graftwise.prepare.variables import Variable, encode, encode_typed, learn_variables
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 
 LEAF = 10  # the fewest patients in a leaf of any tree, so that none can be told apart
@@ -144,7 +145,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     def fit(
         self,
-        X: pd.DataFrame | ArrayLike,
+        X: pd.DataFrame | ArrayLike | TypedColumns,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
@@ -162,7 +163,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         Returns:
             The fitted model.
         """
-        frame = self._frame(X, reset=True)
+        frame = self._named(X) if isinstance(X, TypedColumns) else self._frame(X, reset=True)
         if y is None:
             raise InputError("This model requires y to be passed, but the target y is None.")
         weight = _weights(sample_weight, len(frame))
@@ -171,12 +172,14 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         patients = None if groups is None else _patients(groups, len(frame))[used]
         source, self.offset_ = np.full(len(frame), -1), 0.0
         if len(used) < len(frame):
-            frame, outcome, weight = frame.iloc[used], outcome[used], weight[used]
-        asked = self._preparation(list(frame.columns))
-        variables = learn_variables(frame, patients, asked.scores_blank)
+            frame, outcome, weight = frame.take(used), outcome[used], weight[used]
+        typed = frame if isinstance(frame, TypedColumns) else TypedColumns.of(frame)
+        asked = self._preparation(columns := list(typed.names))
+        variables = learn_variables(typed, patients, asked.scores_blank)
         # By name, as the row order and the random draws would otherwise follow the file's layout.
         variables.sort(key=lambda v: v.name)
-        values = self._screen(variables, encode(variables, frame, training=True), asked)
+        values = self._screen(variables, encode_typed(variables, typed), asked)
+        del typed  # of a registry, it is too large to keep
         order, patients = canonical_order(row_keys([*values.T, *outcome.T]), patients, weight)
         source[used[order]] = np.arange(len(order))
         data = Training(
@@ -187,7 +190,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
             patients,
             asked,
             self.screened_,
-            columns=list(frame.columns),
+            columns=columns,
             required=self._required(),
             source=source,
             outcome=outcome[order],
@@ -243,7 +246,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         risk = self._risk(self.encode(self._frame(X, reset=False)))
         if self.offset_:
             risk = expit(logit(risk) + self.offset_)
-        return np.column_stack([1 - risk, risk])
+        return both_classes(risk)
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
         """The likelier outcome of each row. For a clinical threshold, use `predict_proba`.
@@ -253,6 +256,11 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         """
         likelier = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likelier]
+
+    def _named(self, typed: TypedColumns) -> TypedColumns:
+        self.feature_names_in_ = np.array(typed.names, object)
+        self.n_features_in_ = len(typed.names)
+        return typed
 
     def _frame(self, X: pd.DataFrame | ArrayLike, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
@@ -273,6 +281,11 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def both_classes(risk: Floats) -> Floats:
+    """What `predict_proba` returns: the probabilities of no event and of the event."""
+    return np.column_stack([1 - risk, risk])
 
 
 def _outcome(y: ArrayLike, weight: Floats) -> tuple[np.ndarray, Floats]:

@@ -134,14 +134,9 @@ def _totals(amounts: Floats, rows: Ints) -> tuple[float, float, bool]:
 
 @kernel
 def _fill(
-    binned: BinnedRows, amounts: Floats, rows: Ints, tried: Ints, count: bool, bins: Floats
+    codes: Codes, amounts: Floats, rows: Ints, tried: Ints, count: bool, bins: Floats
 ) -> None:
-    """For each of the `tried` features, sum the rows' amounts by bin."""
-    codes = binned.codes
-    for k in range(len(tried)):
-        for b in range(binned.sizes[tried[k]]):
-            bins[k, b, MASS] = bins[k, b, TARGET] = bins[k, b, ROWS] = 0.0
-        bins[k, GAP, MASS] = bins[k, GAP, TARGET] = bins[k, GAP, ROWS] = 0.0
+    """For each of the `tried` features, add the rows' amounts to their bins."""
     for row in rows:
         own = np.uint64(row)
         mass, target = amounts[own, MASS], amounts[own, TARGET]
@@ -155,28 +150,41 @@ def _fill(
 
 @kernel
 def _best_cut(
-    bins: Floats, size: int, mass: float, target: float, rows: float, growth: Growth
-) -> tuple[float, int, bool]:
-    """One feature's best gain, the first bin to the right of that cut, and whether it varies."""
-    mass, target, rows = mass - bins[GAP, MASS], target - bins[GAP, TARGET], rows - bins[GAP, ROWS]
-    scale = mass * (mass / (mass + 2 * growth.ridge))
-    best, cut, varies = 0.0, 0, False
-    left, left_target, left_rows, previous = 0.0, 0.0, 0.0, 0
-    for b in range(size):
-        if not bins[b, MASS]:
-            continue
-        right, varies = mass - left, left > 0
-        enough_rows = min(left_rows, rows - left_rows) >= growth.least_rows
-        if enough_rows and min(left, right) >= growth.least_mass:
+    bins: Floats,
+    sizes: Ints,
+    tried: Ints,
+    totals: tuple[float, float, float],
+    growth: Growth,
+    best: float,
+) -> tuple[float, int, int, int]:
+    """The gain that beats `best`, its feature (or -1), and the first bin to the right of its cut.
+
+    Last comes the number of features that do not vary. It leaves the `bins` empty again.
+    """
+    feature, cut, constant = -1, 0, 0
+    for k in range(len(tried)):
+        mass, target = totals[0] - bins[k, GAP, MASS], totals[1] - bins[k, GAP, TARGET]
+        rows = totals[2] - bins[k, GAP, ROWS]
+        bins[k, GAP, MASS] = bins[k, GAP, TARGET] = bins[k, GAP, ROWS] = 0.0
+        scale = mass * (mass / (mass + 2 * growth.ridge))
+        left, left_target, left_rows, previous, filled = 0.0, 0.0, 0.0, 0, 0
+        for b in range(sizes[np.uint64(tried[k])]):
+            own, right = bins[k, b, MASS], mass - left
             excess = left_target * mass - left * target
             gain = excess * excess / (scale * (left + growth.ridge) * (right + growth.ridge))
-            if gain > best:
-                best, cut = gain, (previous + b) // 2 + 1 if growth.midway else previous + 1
-        left += bins[b, MASS]
-        left_target += bins[b, TARGET]
-        left_rows += bins[b, ROWS]
-        previous = b
-    return best, cut, varies
+            # One branch that is seldom taken: the processor could guess none of its parts.
+            enough = (left >= growth.least_mass) & (right >= growth.least_mass) & (own != 0)
+            enough &= (left_rows >= growth.least_rows) & (rows - left_rows >= growth.least_rows)
+            if gain * enough > best:
+                best, feature = gain, tried[k]
+                cut = (previous + b) // 2 + 1 if growth.midway else previous + 1
+            left += own
+            left_target += bins[k, b, TARGET]
+            left_rows += bins[k, b, ROWS]
+            previous, filled = max(previous, b * (own != 0)), filled + (own != 0)
+            bins[k, b, MASS] = bins[k, b, TARGET] = bins[k, b, ROWS] = 0.0
+        constant += filled < 2
+    return best, feature, cut, constant
 
 
 @kernel
@@ -189,7 +197,7 @@ def grow(
     """
     most = min(2 * len(rows) + 1, 2 ** min(growth.depth + 1, 16))
     links, sums = np.empty((3, most), np.int64), np.empty((most, 2))
-    bins, spare = np.empty((growth.tries, GAP + 1, 3)), rows.copy()
+    bins, spare = np.zeros((growth.tries, GAP + 1, 3)), rows.copy()
     pending, size = [(0, 0, len(rows), 0)], 1  # a node, its part of `rows`, and its depth
     while pending:
         node, first, last, depth = pending.pop()
@@ -205,14 +213,14 @@ def grow(
             if growth.tries < len(pool):
                 state = draw(pool, drawn, drawn + len(tried), state)
             drawn += len(tried)
-            _fill(binned, amounts, rows[first:last], tried, growth.least_rows > 0, bins)
-            for k, feature in enumerate(tried):
-                gain, cut, varies = _best_cut(
-                    bins[k], binned.sizes[feature], mass, target, last - first, growth
-                )
-                wanted += growth.redraw and not varies
-                if gain > best:
-                    best, links[0, node], links[1, node] = gain, feature, cut
+            _fill(binned.codes, amounts, rows[first:last], tried, growth.least_rows > 0, bins)
+            totals = mass, target, float(last - first)
+            best, feature, cut, constant = _best_cut(
+                bins, binned.sizes, tried, totals, growth, best
+            )
+            wanted += growth.redraw * constant
+            if feature >= 0:
+                links[0, node], links[1, node] = feature, cut
         if links[0, node] >= 0:
             column = binned.columns[links[0, node]]
             edge, end = _partition(rows, spare, first, last, column, links[1, node])

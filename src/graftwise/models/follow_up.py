@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from graftwise._types import Floats
-from graftwise.prepare.cuts import roundest
+from graftwise.prepare.roundest import roundest
 from graftwise.privacy import FEWEST
 from graftwise.stats.survival import cumulative_incidence
 

@@ -1,8 +1,9 @@
 """Variables cut into a few bins, from which rules are made."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ MOST_CUTS = 50  # a rule is a 64-bit mask of bins
 _SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _TAILS = (0.025, 0.01)  # offered too when they hold this many rows:
 _TAIL_ROWS = 15
+_BLOCK = 256  # rows whose codes stay in the cache while each variable is read
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,12 @@ class Bins:
     cuts: Floats  # empty for a category, whose levels are its bins
     gaps: bool = False  # whether the last bin holds blanks that are not scored
 
-    @cached_property
+    @property
     def known(self) -> int:
         """The number of bins that hold values."""
         return self.variable.size or len(self.cuts) + 1
 
-    @cached_property
+    @property
     def size(self) -> int:
         return self.known + (self.variable.blanks or self.gaps)
 
@@ -44,35 +46,83 @@ class Bins:
         return self.variable.band(values, self.cuts).astype(np.uint8)
 
 
+class Layout(NamedTuple):
+    """Every variable's bins as one table, variables x bins, so that NumPy treats them at once."""
+
+    known: Ints  # each variable's number of bins that hold values, and so the bin of its blanks
+    sizes: Ints
+    ordered: Bools
+    scored: Bools  # whether its blanks are
+    holds_values: Bools  # variables x bins
+    exists: Bools  # variables x bins; the rest only pad the table
+
+    @classmethod
+    def of(cls, bins: Sequence[Bins]) -> "Layout":
+        facts = [(own.known, own.variable.ordered, own.variable.blanks, own.gaps) for own in bins]
+        known, ordered, scored, gaps = np.array(facts, np.int64).reshape(-1, 4).T.copy()
+        sizes = known + (scored | gaps)
+        places = np.arange(sizes.max(initial=0))
+        inside = places < known[:, None], places < sizes[:, None]
+        return cls(known, sizes, (ordered > 0) | (known <= 2), scored > 0, *inside)
+
+    @property
+    def gaps(self) -> Bools:
+        """Whether each variable has blanks that are not scored."""
+        return (self.sizes > self.known) & ~self.scored
+
+
 @dataclass(frozen=True)
 class Binned:
     bins: list[Bins]
     codes: Codes  # rows x variables
+    layout: Layout = field(default=None, repr=False)  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if self.layout is None:
+            object.__setattr__(self, "layout", Layout.of(self.bins))
 
     @classmethod
     def of(cls, variables: Sequence[Variable], values: Floats, cuts: Iterable[Floats]) -> "Binned":
         """From encoded values, rows x variables, and each variable's cut-points."""
-        bins, codes = [], np.empty(values.shape, np.uint8)
-        for v, (variable, own) in enumerate(zip(variables, cuts, strict=True)):
-            gaps = not variable.blanks and bool(np.isnan(values[:, v]).any())
-            bins.append(Bins(variable, own, gaps))
-            codes[:, v] = bins[-1].codes(values[:, v])
-        return cls(bins, codes)
+        blanks = np.isnan(values).any(axis=0).tolist()
+        bins = [
+            Bins(variable, own, has_blanks and not variable.blanks)
+            for variable, own, has_blanks in zip(variables, cuts, blanks, strict=True)
+        ]
+        layout = Layout.of(bins)
+        edges = np.full(layout.exists.shape, np.inf)
+        for row, own, known in zip(edges, bins, layout.known.tolist(), strict=True):
+            row[: known - 1] = range(1, known) if own.variable.levels else own.cuts
+        return cls(bins, _codes(np.ascontiguousarray(values.T), edges, layout.known), layout)
+
+    def with_rows(self, codes: Codes) -> "Binned":
+        """Other rows in the same bins."""
+        return Binned(self.bins, codes, self.layout)
 
     @cached_property
     def starts(self) -> Ints:
         """Where each variable's bins begin when all are laid end to end, then their number."""
-        return np.cumsum([0, *(b.size for b in self.bins)])
+        return np.append(0, self.layout.sizes.cumsum())
+
+    def table(self, weight: Floats) -> Floats:
+        """Variables x bins: the sum of `weight` in each."""
+        return _totals(self.codes, weight, self.layout.exists.shape[1])
 
     def totals(self, weight: Floats) -> list[Floats]:
         """For each variable, the sum of `weight` in each bin."""
-        totals = _totals(self.codes, weight, max(bins.size for bins in self.bins))
-        return [own[: bins.size] for own, bins in zip(totals, self.bins, strict=True)]
+        sizes = self.layout.sizes.tolist()
+        return [own[:size] for own, size in zip(self.table(weight), sizes, strict=True)]
+
+    def looked_up(self, table: np.ndarray, variables: Ints | None = None) -> np.ndarray:
+        """Each row of `table` has an entry for each bin of a variable. This gives each patient's."""
+        return _looked_up(
+            self.codes, table, np.arange(len(table)) if variables is None else variables
+        )
 
     @cached_property
     def gaps(self) -> Bools:
         """Rows x variables: where a value is blank, and the blank is not scored."""
-        return self.codes == np.array([b.known if b.gaps else 255 for b in self.bins], np.uint8)
+        return self.codes == np.where(self.layout.gaps, self.layout.known, 255).astype(np.uint8)
 
     def completed(self, y: Floats | Bools, rng: np.random.Generator) -> "Binned":
         """With another patient's bin standing in for each blank that is not scored."""
@@ -82,7 +132,17 @@ class Binned:
                 column = np.ascontiguousarray(codes[:, v])
                 blank = column == bins.known
                 codes[blank, v] = column[donors(column, blank, y, rng)]
-        return Binned([replace(bins, gaps=False) for bins in self.bins], codes)
+        return Binned([replace(own, gaps=False) if own.gaps else own for own in self.bins], codes)
+
+    def distinct(self, y: Floats, patients: Ints) -> tuple[Ints, Ints]:
+        """The first of each run of a patient's identical rows, and the run of each row.
+
+        A third of a bootstrap sample's rows are such copies, for which their weights can stand.
+        """
+        is_first = np.ones(len(y), bool)
+        again = np.flatnonzero((patients[1:] == patients[:-1]) & (y[1:] == y[:-1]))
+        is_first[again + 1] = (self.codes[again] != self.codes[again + 1]).any(axis=1)
+        return np.flatnonzero(is_first), is_first.cumsum() - 1
 
     def coarser(self, kept: Mapping[int, Bools]) -> "Binned":
         """Only these variables, by position. A number keeps the cuts that are marked."""
@@ -110,6 +170,29 @@ def _totals(codes: Codes, weight: Floats, size: int) -> Floats:
     return totals
 
 
+@kernel
+def _codes(columns: Floats, edges: Floats, known: Ints) -> Codes:
+    codes = np.zeros((columns.shape[1], len(columns)), np.uint8)
+    for v in range(len(columns)):
+        for i in range(len(codes)):
+            value, code = columns[v, i], 0
+            for edge in range(known[v] - 1):  # without a branch, this beats a binary search
+                code += value >= edges[v, edge]
+            codes[i, v] = known[v] if np.isnan(value) else code
+    return codes
+
+
+@kernel
+def _looked_up(codes: Codes, table: np.ndarray, variables: Ints) -> np.ndarray:
+    found = np.empty((len(table), len(codes)), table.dtype)
+    for first in range(0, len(codes), _BLOCK):
+        for k in range(len(table)):
+            own, entries, v = found[k, first : first + _BLOCK], table[k], np.uint64(variables[k])
+            for i in range(len(own)):
+                own[i] = entries[codes[np.uint64(first + i), v]]
+    return found
+
+
 def learn_bins(
     variables: Sequence[Variable],
     values: Floats,
@@ -123,18 +206,21 @@ def learn_bins(
     A `conventional` value, such as the upper limit of normal, takes the place of any cut near it.
     """
 
-    def cuts(variable: Variable, column: Floats) -> Floats:
+    def cuts(variable: Variable, column: Floats, known: int) -> Floats:
         if variable.levels:
             return np.empty(0)
         if variable.name in given:
             return np.unique(np.asarray(given[variable.name], dtype=float))
-        known = np.count_nonzero(~np.isnan(column))
-        tails = [t for t in _TAILS if t * known >= _TAIL_ROWS]
-        shares = sorted([*_SHARES, *tails, *(1 - t for t in tails)])
-        found = round_cuts(column, shares, RARE)
+        found = round_cuts(column, _shares(*(t for t in _TAILS if t * known >= _TAIL_ROWS)), RARE)
         if usual := (conventional or {}).get(variable.name):
             found = with_conventional(found, column, usual, RARE)
         return sharper_cut(column, y, weight, found, RARE)
 
-    values = np.asfortranarray(values)
-    return Binned.of(variables, values, map(cuts, variables, values.T))
+    values, y, weight = np.asfortranarray(values), *map(np.ascontiguousarray, (y, weight))
+    known = (~np.isnan(values)).sum(axis=0).tolist()
+    return Binned.of(variables, values, map(cuts, variables, values.T, known))
+
+
+@cache
+def _shares(*tails: float) -> Floats:
+    return np.array(sorted([*_SHARES, *tails, *(1 - t for t in tails)]))

@@ -1,66 +1,73 @@
 """Cut-points that a clinician would write."""
 
-import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from graftwise._types import Floats
+from graftwise._kernels import kernel
+from graftwise._types import Floats, Ints
+from graftwise.prepare.roundest import roundest
 
 PLAIN_STEP = 12.0  # log-likelihood that the best step in a noise column all but never earns
 NEAR = 0.04  # share of the patients between two cut-points that divide them much alike
 SHARPER = 2.0  # what it must earn beyond the best cut on offer
 
-
-def roundest(above: float, up_to: float, near: float) -> float:
-    """The roundest number in (above, up_to]; among equally round ones, the closest to `near`."""
-    if above < 0 <= up_to:
-        return 0.0
-    top = math.floor(math.log10(max(abs(above), abs(up_to))))
-    for exponent in range(top, max(top - 15, -300), -1):
-        for digit in (5, 1):
-            step = digit * 10.0**exponent
-            if math.floor(up_to / step + 1e-6) < above / step - 1e-6:  # no multiple in reach
-                continue
-            count = math.floor(near / step)
-            lower_first = abs(count * step - near) <= abs((count + 1) * step - near)
-            for k in (count, count + 1) if lower_first else (count + 1, count):
-                # Going through text gives the float that typing this number would give.
-                cut = float(f"{k * digit}e{exponent}")
-                if above < cut <= up_to:
-                    return cut
-    return up_to
+_roundest = kernel(roundest)
 
 
-def round_cuts(values: Floats, shares: Sequence[float], least: int) -> Floats:
+def round_cuts(values: Floats, shares: Sequence[float] | Floats, least: int) -> Floats:
     """Round cut-points for rules `x >= cut`, near the quantiles at `shares`.
 
     Each cut leaves at least `least` values on both sides. Blanks are ignored.
     """
-    known = np.sort(values[~np.isnan(values)])
+    return _round_cuts(np.sort(values), np.asarray(shares, float), least)
+
+
+@kernel
+def _count_below(ascending: Floats, size: int, value: float) -> int:
+    """Among the first `size`."""
+    low, high = 0, size
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
+    return low
+
+
+@kernel
+def _round_cuts(known: Floats, shares: Floats, least: int) -> Floats:
+    """`known` is in order, with any blanks at its end."""
     n = len(known)
-    steps = np.flatnonzero(known[1:] > known[:-1]) + 1
+    while n and np.isnan(known[n - 1]):
+        n -= 1
     # A cut can only fall where the value changes: `below` counts the values under each such place.
-    below = steps[(steps >= least) & (steps <= n - least)].data
-    if len(below) <= len(shares):
-        spans = [(b, b, b) for b in below]
-    else:
-        spans = []
-        edges = [0.0, *shares, 1.0]
-        for before, share, after in zip(edges, edges[1:], edges[2:], strict=False):
-            target = share * n
-            at = bisect_left(below, target)
-            under, over = below[max(at - 1, 0)], below[min(at, len(below) - 1)]
+    below, places = np.zeros(n), 0
+    for i in range(max(least, 1), min(n - least + 1, n)):
+        below[places] = i
+        places += known[i] > known[i - 1]
+    cuts, count = np.zeros(len(shares)), 0
+    for k in range(min(places, len(shares))):
+        first = last = nearest = below[k]
+        if places > len(shares):
+            share, target = shares[k], shares[k] * n
+            at = _count_below(below, places, target)
+            under, over = below[max(at - 1, 0)], below[min(at, places - 1)]
             nearest = under if target - under <= over - target else over
+            before, after = shares[k - 1] if k else 0.0, shares[k + 1] if k + 1 < len(shares) else 1
             slack = 0.4 * n * min(share - before, after - share)
-            first = bisect_left(below, min(target - slack, nearest))
-            last = bisect_right(below, max(target + slack, nearest)) - 1
-            spans.append((below[first], below[last], nearest))
-    cuts = [roundest(known.item(a - 1), known.item(b), known.item(c)) for a, b, c in spans]
-    # Two cuts that divide the patients alike are one rule.
-    distinct = dict(zip(known.searchsorted(cuts[::-1]).tolist(), cuts[::-1], strict=True))
-    return np.array(sorted(distinct.values()), dtype=float)
+            first = below[_count_below(below, places, min(target - slack, nearest))]
+            past = np.floor(max(target + slack, nearest)) + 1
+            last = below[_count_below(below, places, past) - 1]
+        cut = _roundest(known[int(first) - 1], known[int(last)], known[int(nearest)])
+        is_new, side = True, _count_below(known, n, cut)
+        for earlier in range(count):  # two cuts that divide the patients alike are one rule
+            is_new = is_new and _count_below(known, n, cuts[earlier]) != side
+        if is_new:
+            place, count = count, count + 1
+            while place and cuts[place - 1] > cut:
+                cuts[place], place = cuts[place - 1], place - 1
+            cuts[place] = cut
+    return cuts[:count]
 
 
 def with_conventional(
@@ -70,33 +77,46 @@ def with_conventional(
 
     It replaces the cuts that divide the values much as it does.
     """
-    known, usual = np.sort(values[~np.isnan(values)]), np.unique(conventional)
-    below = known.searchsorted(usual)
-    divides = np.minimum(below, len(known) - below) >= least
-    apart = np.abs(known.searchsorted(cuts)[:, None] - below[divides]) > NEAR * len(known)
-    return np.union1d(cuts[apart.all(axis=1)], usual[divides])
+    known = np.sort(values[~np.isnan(values)])
+    n, usual = len(known), [*map(float, conventional)]
+    sides = zip(usual, known.searchsorted(usual).tolist(), strict=True)
+    below = {cut: side for cut, side in sides if least <= side <= n - least}
+    sides = zip(cuts.tolist(), known.searchsorted(cuts).tolist(), strict=True)
+    kept = {cut for cut, side in sides if all(abs(side - at) > NEAR * n for at in below.values())}
+    return np.array(sorted(kept.union(below)), float)
 
 
+@lru_cache(maxsize=4096)
 def figures(cut: float) -> float:
     """How many significant figures a cut-point has. A last 5, as in 3.5 or 135, counts half."""
     digits = f"{abs(cut):.9e}".partition("e")[0].replace(".", "").rstrip("0")
     return max(len(digits) - 0.5 * digits.endswith("5"), 1.5)
 
 
+@kernel
+def _step_gains(x: Floats, order: Ints, y: Floats, weight: Floats, least: int) -> Floats:
+    """The log-likelihood that a step after each of the sorted `x` earns, by the score test."""
+    gain, mass, events = np.zeros(len(x) - 1), 0.0, 0.0
+    for row in order:
+        mass, events = mass + weight[row], events + weight[row] * y[row]
+    rate, left, hits = events / mass, 0.0, 0.0
+    for i in range(len(gain)):
+        left, hits = left + weight[order[i]], hits + weight[order[i]] * y[order[i]]
+        spread = 2 * rate * (1 - rate) * left * (1 - left / mass)
+        may_cut = 0 < events < mass and x[i] < x[i + 1] and least <= i + 1 <= len(x) - least
+        gain[i] = (hits - rate * left) ** 2 / max(spread, 1e-12) if may_cut else -np.inf
+    return gain
+
+
 def sharper_cut(values: Floats, y: Floats, weight: Floats, cuts: Floats, least: int) -> Floats:
     """`cuts`, plus one more if the outcome plainly steps at a place that they all miss."""
-    known = np.flatnonzero(~np.isnan(values))
-    order = known[np.argsort(values[known])]
-    x, mass, events = values[order], np.cumsum(weight[order]), np.cumsum((weight * y)[order])
-    if not len(cuts) or events[-1] <= 0 or events[-1] >= mass[-1]:
+    if not len(cuts):
         return cuts
-    # gain[i] is the log-likelihood that a step after the i-th value earns, by the score test.
-    rate, left = events[-1] / mass[-1], mass[:-1]
-    spread = 2 * rate * (1 - rate) * left * (1 - left / mass[-1])
-    gain = (events[:-1] - rate * left) ** 2 / np.maximum(spread, 1e-12)
-    gain[x[1:] == x[:-1]] = gain[: least - 1] = gain[len(x) - least :] = -np.inf
+    known = (~np.isnan(values)).nonzero()[0]
+    order = known[values[known].argsort()]
+    gain = _step_gains(x := values[order], order, y, weight, least)
     best = int(gain.argmax())
-    if gain[best] < max(PLAIN_STEP, gain[np.searchsorted(x, cuts) - 1].max() + SHARPER):
+    if gain[best] < PLAIN_STEP or gain[best] < gain[x.searchsorted(cuts) - 1].max() + SHARPER:
         return cuts
     worse = np.flatnonzero(np.isfinite(gain) & (gain < gain[best] - SHARPER))
     good = np.flatnonzero(np.isfinite(gain))

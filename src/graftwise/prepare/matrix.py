@@ -7,9 +7,9 @@ from typing import Literal, Self
 import numpy as np
 
 from graftwise._types import Bools, Floats
-from graftwise.prepare.cuts import roundest
 from graftwise.prepare.imputation import Chain, Neighbours, matched_draws, normal_draws
 from graftwise.prepare.preparation import TrainingRows
+from graftwise.prepare.roundest import roundest
 from graftwise.prepare.variables import RARE, Variable, count_patients, enough
 from graftwise.privacy import FEWEST, Disclosure
 from graftwise.stats import shapiro_wilk

@@ -99,7 +99,9 @@ def screen(
     variables: Sequence[Variable], values: Floats, asked: Preparation, required: Collection[str]
 ) -> list[Screened]:
     """What `max_missing` and `min_prevalence` rule out, judged on these rows."""
-    found = []
+    found: list[Screened] = []
+    if asked.max_missing is None and asked.min_prevalence is None:
+        return found
     for variable, column in zip(variables, values.T, strict=True):
         if variable.name in required:
             continue

@@ -3,15 +3,17 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graftwise._types import Bools, Floats, Ints
 from graftwise.errors import CellWarning
+from graftwise.prepare.typed_columns import Levels, TypedColumns, plain_numbers
 from graftwise.privacy import FEWEST
 from graftwise.tables import ColumnOptions, match_level, read_column
-from graftwise.tables.bounds import pooled
 
 OTHER = "any other"  # the name of the pooled level
 RARE = FEWEST  # patients for a level, or a side of a rule, since a model file names both
@@ -55,7 +57,7 @@ class Variable:
 
         A cell that was not understood is NaN too, unless unlisted levels are pooled.
         """
-        numbers = _plain_numbers(column)
+        numbers = plain_numbers(column)
         if numbers is not None and not self.levels:
             return numbers, np.zeros(len(numbers), bool)
         if not self.levels:
@@ -69,19 +71,17 @@ class Variable:
             codes, seen = column.array.codes, column.array.categories
         else:
             codes, seen = pd.factorize(numbers)
-        matched = [match_level(value, self.levels) for value in seen.tolist()]
-        unlisted = len(self.levels) if self.other else np.nan
-        positions = [unlisted if m is None else self.levels.index(m) for m in matched]
-        strange = np.array([m is None for m in matched] + [False])
-        return np.array([*positions, np.nan], dtype=float)[codes], strange[codes]
+        positions, strange = _positions(self, *seen.tolist())
+        return positions[codes], strange[codes]
 
 
-def _plain_numbers(column: pd.Series) -> Floats | None:
-    """The values of a column that needs no reading, as most do in every resample; else None."""
-    if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "iuf":
-        return None
-    values = np.array(column.to_numpy(), dtype=float)
-    return None if (np.abs(values) >= 1e15).any() else values  # identifiers and infinities
+@lru_cache(maxsize=4096, typed=True)  # every resample brings the same levels
+def _positions(variable: Variable, *seen: object) -> tuple[Floats, Bools]:
+    """Each value's position among the levels, and whether it is unlisted; last, a blank's."""
+    matched = [match_level(value, variable.levels) for value in seen]
+    unlisted = len(variable.levels) if variable.other else np.nan
+    positions = [unlisted if m is None else variable.levels.index(m) for m in matched]
+    return np.array([*positions, np.nan], float), np.array([m is None for m in matched] + [False])
 
 
 def count_patients(rows: Bools, patients: Ints | None) -> int:
@@ -104,81 +104,127 @@ def learn_variable(
 
     Only with `score_blank` is being blank something to learn from.
     """
-    cohort = count_patients(np.ones(len(column), bool), patients)
-    if (numbers := _plain_numbers(column)) is not None:
-        return _number(name, numbers, cohort, patients, score_blank)
-    typed, record = read_column(column)
-    if record.type == "number":
-        return _number(name, typed.to_numpy(float), cohort, patients, score_blank)
-    if record.type == "category":
-        return _category(name, typed.array, cohort, patients, score_blank)
-    return None
+    found = learn_variables(column.to_frame(name), patients, lambda _: score_blank)
+    return found[0] if found else None
+
+
+class _Spread(NamedTuple):
+    """What a column holds. The counts are of patients."""
+
+    low: float
+    high: float
+    has_between: bool
+    known: int
+    blank: int
+    at_low: int
+    at_high: int
+
+
+def _spreads(values: Floats, patients: Ints | None) -> list[_Spread]:
+    """For all the columns at once: one at a time, NumPy's overhead would be most of a small fit."""
+    low, high = (end.reduce(values, axis=0, initial=np.nan) for end in (np.fmin, np.fmax))
+    blank, at_low, at_high = np.isnan(values), values == low, values == high
+    between, marks = ~(blank | at_low | at_high).all(axis=0), [~blank, blank, at_low, at_high]
+    if patients is not None and (rows := np.bincount(patients)).max(initial=0) > 1:
+        order, firsts = np.argsort(patients), (rows.cumsum() - rows)[rows > 0]
+        # Packed, eight columns are looked at in one step.
+        packed = np.packbits(np.hstack(marks), axis=1)[order]
+        has = np.unpackbits(np.bitwise_or.reduceat(packed, firsts), axis=1, count=4 * len(low))
+        marks = np.hsplit(has, 4)
+    facts = (low, high, between, *(own.sum(axis=0) for own in marks))
+    return [_Spread(*own) for own in zip(*(own.tolist() for own in facts), strict=True)]
 
 
 def _category(
-    name: str, values: pd.Categorical, cohort: int, patients: Ints | None, score_blank: bool
+    name: str, values: Floats, given: Levels, blanks: bool, cohort: int, patients: Ints | None
 ) -> Variable | None:
-    codes, names = values.codes, [str(level) for level in values.categories.tolist()]
-    blanks = score_blank and enough(count_patients(codes < 0, patients), cohort)
-    if values.ordered and len(names) <= MOST_LEVELS:
-        varies = len(np.unique(codes[codes >= 0])) + blanks > 1
-        return Variable(name, tuple(names), blanks=blanks) if varies else None
-    span = len(names) + 1  # each pair of a patient and a level counts once
-    owners = codes if patients is None else pd.unique(patients * span + codes + 1) % span - 1
-    counts = np.bincount(owners[owners >= 0], minlength=len(names))
-    common = sorted(np.flatnonzero(counts >= RARE), key=lambda c: (-counts[c], names[c]))
-    common = common[:MOST_LEVELS]
-    pooled = count_patients((codes >= 0) & ~np.isin(codes, common), patients)
-    levels = tuple(sorted(names[c] for c in common))
-    variable = Variable(name, levels, False, enough(pooled, cohort), blanks)
-    return variable if levels and variable.size + blanks > 1 else None
+    names, span = given.names, len(given.names) + 1
+    codes = np.fmin(values, len(names)).astype(np.int64)  # a blank comes last
+    # Each pair of a patient and a level counts once.
+    owners = codes if patients is None else pd.unique(patients * span + codes) % span
+    counts = np.bincount(owners, minlength=span).tolist()[:-1]
+    common = [code for code, count in enumerate(counts) if count >= RARE]
+    common = sorted(common, key=lambda code: (-counts[code], names[code]))[:MOST_LEVELS]
+    is_pooled = np.ones(span, bool)
+    is_pooled[[*common, -1]] = False
+    other = enough(count_patients(is_pooled[codes], patients), cohort)
+    variable = Variable(name, tuple(sorted(names[code] for code in common)), False, other, blanks)
+    return variable if common and variable.size + blanks > 1 else None
 
 
-def _number(
-    name: str, values: Floats, cohort: int, patients: Ints | None, score_blank: bool
-) -> Variable | None:
-    blank = np.isnan(values)
-    if count_patients(~blank, patients) < RARE:
+def _number(name: str, spread: _Spread, blanks: bool) -> Variable | None:
+    if spread.known < RARE:
         return None
-    known, blanks = values[~blank], score_blank and enough(count_patients(blank, patients), cohort)
-    ends = sorted({float(known.min()), float(known.max())})
-    if not all(end.is_integer() for end in ends) or ((known > ends[0]) & (known < ends[-1])).any():
+    ends = {spread.low: spread.at_low, spread.high: spread.at_high}
+    if spread.has_between or not all(end.is_integer() for end in ends):
         return Variable(name, blanks=blanks) if len(ends) > 1 or blanks else None
     # At most two whole numbers are codes, such as 0/1: a third value is unknown, not "higher".
-    levels = tuple(f"{end:.0f}" for end in ends if count_patients(values == end, patients) >= RARE)
+    levels = tuple(f"{end:.0f}" for end, count in ends.items() if count >= RARE)
     return Variable(name, levels, blanks=blanks) if len(levels) + blanks > 1 else None
 
 
 def learn_variables(
-    frame: pd.DataFrame,
+    frame: pd.DataFrame | TypedColumns,
     patients: Ints | None = None,
     scores_blank: Callable[[str], bool] = lambda name: False,
 ) -> list[Variable]:
     """The columns that can be learned from. `patients` numbers each row's patient."""
-    found = (
-        learn_variable(str(name), column, patients, scores_blank(str(name)))
-        for name, column in frame.items()
-    )
+    typed = frame if isinstance(frame, TypedColumns) else TypedColumns.of(frame)
+    cohort, found = count_patients(np.ones(len(typed), bool), patients), []
+    spreads = _spreads(typed.values, patients)
+    for name, values, levels, spread in zip(
+        typed.names, typed.values.T, typed.levels, spreads, strict=True
+    ):
+        blanks = scores_blank(name) and enough(spread.blank, cohort)
+        if levels is None:
+            found.append(_number(name, spread, blanks))
+        elif not levels.ordered or len(levels.names) > MOST_LEVELS:
+            found.append(_category(name, values, levels, blanks, cohort, patients))
+        elif spread.known and (spread.low < spread.high or blanks):
+            found.append(Variable(name, levels.names, blanks=blanks))
     return [variable for variable in found if variable is not None]
 
 
+def encode_typed(variables: Sequence[Variable], typed: TypedColumns) -> Floats:
+    """As `encode`, for the columns from which these variables were learned."""
+    place = {name: place for place, name in enumerate(typed.names)}
+    values = np.empty((len(typed), len(variables)), order="F")
+    for v, variable in enumerate(variables):
+        column, levels = typed.values[:, place[variable.name]], typed.levels[place[variable.name]]
+        if levels is not None:
+            codes = np.fmin(column, len(levels.names)).astype(np.int64)
+            values[:, v] = _positions(variable, *levels.names)[0][codes]
+        elif variable.levels:
+            values[:, v] = np.nan
+            for position, level in enumerate(variable.levels):
+                values[column == float(level), v] = position
+        else:
+            values[:, v] = column
+            if variable.name in typed.unreadable:
+                _warn(variable, typed.unreadable[variable.name])
+    return values
+
+
 def encode(variables: Sequence[Variable], frame: pd.DataFrame, training: bool = False) -> Floats:
-    """One column of numbers or level positions for each variable, with a warning for odd cells."""
+    """One column of numbers or level positions for each variable, with a warning for odd cells.
+
+    Among `training` rows, a level that was too rare to learn from is nothing odd.
+    """
     values = np.empty((len(frame), len(variables)), order="F")
     for v, variable in enumerate(variables):
-        values[:, v], strange = variable.encode(frame[variable.name])
-        if training and not variable.levels and frame[variable.name].dtype.kind not in "iuf":
-            _, record = read_column(frame[variable.name], ColumnOptions(type="number"))
-            if record.span:  # no cut-point may fall inside a common bound, such as <20
-                values[:, v], _ = pooled(values[:, v], record.span)
+        values[:, v], strange = variable.encode(column := frame[variable.name])
         if strange.any() and (not variable.levels or not training):
-            counts = frame[variable.name][strange].astype(str).value_counts()
-            shown = ", ".join(f'"{text}" ({count})' for text, count in counts.head(5).items())
-            what = "levels not learned in training" if variable.levels else "not numbers"
-            taken = "one pooled level" if variable.other else "blank"
-            warnings.warn(
-                f"{variable.name}: {strange.sum()} cells are {what}, and count as {taken}: {shown}",
-                CellWarning,
-                stacklevel=4,
-            )
+            _warn(variable, column[strange])
     return values
+
+
+def _warn(variable: Variable, cells: pd.Series) -> None:
+    counts = cells.astype(str).value_counts()
+    shown = ", ".join(f'"{text}" ({count})' for text, count in counts.head(5).items())
+    what = "levels not learned in training" if variable.levels else "not numbers"
+    taken = "one pooled level" if variable.other else "blank"
+    warnings.warn(
+        f"{variable.name}: {len(cells)} cells are {what}, and count as {taken}: {shown}",
+        CellWarning,
+        stacklevel=5,
+    )

@@ -6,6 +6,7 @@ A model is a scikit-learn classifier or pipeline, which is fitted once for each 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -17,7 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from graftwise._types import Floats, Ints
 from graftwise.errors import InputError
-from graftwise.models.base import RiskModel
+from graftwise.models.base import RiskModel, both_classes
 from graftwise.models.joint import JointModel
 from graftwise.outcomes.kinds import Ladder
 from graftwise.settings.threshold import ThresholdPolicy
@@ -42,8 +43,7 @@ class AtRung:
     rung: float
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
-        risk = self.model.predict_risk(X, (self.rung,))[:, 0]
-        return np.column_stack([1 - risk, risk])
+        return both_classes(self.model.predict_risk(X, (self.rung,))[:, 0])
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ class Corrected:
     offset: float
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
-        risk = expit(logit(event_risk(self.model, X)) + self.offset)
-        return np.column_stack([1 - risk, risk])
+        return both_classes(expit(logit(event_risk(self.model, X)) + self.offset))
 
 
 class KnownRisks(NamedTuple):
@@ -64,8 +63,7 @@ class KnownRisks(NamedTuple):
     risk: Floats
 
     def predict_proba(self, rows: pd.DataFrame) -> Floats:
-        risk = self.risk[rows.index]
-        return np.column_stack([1 - risk, risk])
+        return both_classes(self.risk[rows.index])
 
 
 class Fitted(NamedTuple):
@@ -79,7 +77,8 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class _TrainingSet:
-    frame: pd.DataFrame
+    sample: Sample
+    rows: Ints
     y: np.ndarray
     weight: Floats
     patients: Ints
@@ -87,20 +86,29 @@ class _TrainingSet:
     @classmethod
     def of(cls, sample: Sample, rows: Ints, y: np.ndarray, weight: Floats) -> Self:
         patients = np.unique(sample.patients[rows], return_inverse=True)[1]
-        return cls(sample.training_frame(rows), y[rows], weight[rows], patients)
+        return cls(sample, rows, y[rows], weight[rows], patients)
 
-    def fit(self, model: Any, seed: int, rows: Ints | slice = slice(None)) -> Any:
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.sample.training_frame(self.rows)
+
+    def fit(self, model: Any, seed: int, rows: Ints | None = None) -> Any:
         """A seeded copy of `model`, given the weights and the patients if it takes them."""
-        model = clone(model)
+        if rows is None and isinstance(model, RiskModel):
+            # Ours change none of their options, so these need no deep copy.
+            model = type(model)(**model.get_params(deep=False) | {"random_state": seed})
+            columns = self.sample.training_columns(self.rows)
+            return model.fit(columns, self.y, sample_weight=self.weight, groups=self.patients)
+        model, own = clone(model), slice(None) if rows is None else rows
         model.set_params(**{n: seed for n in model.get_params() if n.endswith("random_state")})
         step, last = model.steps[-1] if isinstance(model, Pipeline) else ("", model)
-        offered = {"sample_weight": self.weight[rows], "groups": self.patients[rows]}
+        offered = {"sample_weight": self.weight[own], "groups": self.patients[own]}
         taken = {name: value for name, value in offered.items() if has_fit_parameter(last, name)}
         if "sample_weight" not in taken and np.ptp(self.weight) > 0:
             name = type(last).__name__
             raise InputError(f"{name} takes no sample_weight.", "Choose a model that does.")
         keywords = {f"{step}__{name}" if step else name: value for name, value in taken.items()}
-        return model.fit(self.frame.iloc[rows], self.y[rows], **keywords)
+        return model.fit(self.frame.iloc[own], self.y[own], **keywords)
 
     def out_of_fold(
         self,

@@ -10,10 +10,26 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.outcomes.censoring import Baseline
 from graftwise.outcomes.kinds import Outcome, YesNo
 from graftwise.outcomes.target import WITH_EVENT, WITHOUT_EVENT, FollowUp, Target
+from graftwise.prepare.typed_columns import TypedColumns, is_settled
 from graftwise.prepare.variables import count_patients
 from graftwise.privacy import FEWEST, Disclosure
 from graftwise.splits import Split, stratified_folds
 from graftwise.tables.bounds import Span, pooled
+
+
+@dataclass(eq=False)
+class _Reading:
+    """A frame's columns, read once in each process for all the samples that share the frame."""
+
+    frame: pd.DataFrame
+
+    @cached_property
+    def typed(self) -> TypedColumns | None:
+        named = self.frame.columns.is_unique and all(isinstance(own, str) for own in self.frame)
+        return TypedColumns.of(self.frame) if named and is_settled(self.frame) else None
+
+    def __getstate__(self) -> dict[str, pd.DataFrame]:
+        return {"frame": self.frame}
 
 
 @dataclass(frozen=True)
@@ -31,8 +47,11 @@ class Sample:
     spans: dict[str, Span] = field(default_factory=dict)  # of the columns that hold bounds, as <20
     focus: int = 0
     baseline: Baseline = None  # type: ignore[assignment]  # for censoring; by default the frame
+    _reading: _Reading = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
+        if self._reading is None or self._reading.frame is not self.frame:
+            object.__setattr__(self, "_reading", _Reading(self.frame))
         if not isinstance(self.outcome, Outcome):
             object.__setattr__(self, "outcome", YesNo(self.outcome))
         if self.baseline is None:
@@ -115,6 +134,16 @@ class Sample:
                 frame = frame.copy()
                 frame[name] = pooled(frame[name].to_numpy(), span.take(rows))[0]
         return frame
+
+    def training_columns(self, rows: Ints) -> TypedColumns | pd.DataFrame:
+        """`training_frame` for a `RiskModel`: already read, where reading depends on no row."""
+        if (everyone := self._reading.typed) is None:
+            return self.training_frame(rows)
+        typed = everyone.take(rows)
+        for name, column in zip(typed.names, typed.values.T, strict=True):
+            if name in self.spans:
+                column[:] = pooled(column, self.spans[name].take(rows))[0]
+        return typed
 
     def with_frame(self, frame: pd.DataFrame) -> "Sample":
         """The same rows with other columns, and the same weights."""

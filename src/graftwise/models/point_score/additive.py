@@ -6,8 +6,7 @@ random walk over its bins. One number scales all the priors, and is averaged ove
 sick end is known also share one coefficient, so each borrows strength from the others. The data set
 that coefficient, and where being sicker has no bearing on the outcome it is about 0.
 
-Its Newton steps sum over bins, not over a design matrix. At 1,500 rows and 675 coefficients, all
-the spreads take 0.13 s, where `stats.newton.maximise` takes 0.21 s for one.
+Its Newton steps sum over bins, not over a design matrix, which is many times quicker.
 """
 
 from collections.abc import Callable
@@ -15,12 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag, cho_factor, cho_solve
+from scipy.linalg.lapack import dposv
 from scipy.special import expit, logit, ndtri
 
 from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 from graftwise.models.calibration import cross_entropy
-from graftwise.prepare.bins import Binned, Bins
+from graftwise.prepare.bins import Binned, Layout
 
 INTERCEPT_VARIANCE = 4.0
 # Prior variances of the log-odds across patients: from an AUC of about 0.55 to about 0.99.
@@ -60,23 +60,29 @@ def cross_totals(codes: Codes, starts: Ints, spread: Floats, pull: Floats, total
                 totals[row, np.uint64(starts[u] + codes[i, u])] += own
 
 
-def _basis(bins: Bins, mass: Floats) -> Floats:
-    """Centred features of each bin, whose coefficients have independent unit priors."""
-    share = mass[: bins.known] / mass[: bins.known].sum()
-    if bins.known == 2 or not bins.ordered:
-        basis = np.eye(bins.known)
-    else:
-        rank = share.cumsum() - share / 2
-        walk = np.tri(bins.known, bins.known - 1, -1) * np.sqrt(6 * np.diff(rank))
-        basis = 0.7 * np.column_stack([walk, ndtri(rank.clip(0.01, 0.99))])
-    basis = basis - share @ basis
-    if bins.variable.blanks:
-        known, basis = basis, np.zeros(np.add(basis.shape, 1))
-        basis[:-1, :-1], basis[-1, -1] = known, 1.0
-        basis -= mass @ basis / mass.sum()
-    elif bins.gaps:  # the mean effect of the others: nothing is learned from being blank
-        basis = np.vstack([basis, np.zeros(basis.shape[1])])
-    return basis
+def _priors(layout: Layout, mass: Floats) -> Floats:
+    """Variables x bins x bins: the prior covariance of each variable's effects, which are centred.
+
+    A blank that is not scored has the mean effect of the others, so nothing is learned from it.
+    """
+    known, width = layout.holds_values, mass.shape[1]
+    share = mass * known / (mass * known).sum(axis=1, keepdims=True)
+    rank = share.cumsum(axis=1) - share / 2
+    trend = ndtri(rank.clip(0.01, 0.99))
+    # A walk's variance grows with the rank. Centring takes away where it started.
+    smooth = 6 * np.minimum(rank[:, :, None], rank[:, None]) + trend[:, :, None] * trend[:, None]
+    is_smooth = layout.ordered & (layout.known != 2)
+    priors = _centred(np.where(is_smooth[:, None, None], 0.49 * smooth, np.eye(width)), share)
+    priors *= known[:, :, None] & known[:, None]
+    if len(scored := np.flatnonzero(layout.scored)):
+        priors[scored, layout.known[scored], layout.known[scored]] = 1.0
+        priors[scored] = _centred(priors[scored], mass[scored] / mass[0].sum())
+    return priors
+
+
+def _centred(covariances: Floats, share: Floats) -> Floats:
+    with_mean = covariances @ share[:, :, None]
+    return covariances - with_mean - with_mean.mT + share[:, None] @ with_mean
 
 
 class _Step(NamedTuple):
@@ -91,31 +97,59 @@ class _Step(NamedTuple):
 _Solver = Callable[[float, Floats, Floats], _Step]  # prior variance, curvature, working response
 
 
-def _by_patient(binned: Binned, bases: list[Floats], shared: Floats) -> _Solver:
+@kernel
+def _covariances(codes: Codes, starts: Ints, priors: Floats) -> tuple[Floats, Floats]:
+    """Of each bin's effect with each patient's log-odds; and of the patients' log-odds."""
+    n = len(codes)
+    by_bin, gram = np.zeros((starts[-1], n)), np.zeros((n, n))
+    for v in range(codes.shape[1]):
+        for b in range(starts[v + 1] - starts[v]):
+            own, prior = by_bin[starts[v] + b], priors[v, b]
+            for j in range(n):
+                own[j] = prior[codes[j, v]]
+    for i in range(n):
+        total = gram[i]
+        for v in range(codes.shape[1]):
+            own = by_bin[starts[v] + codes[i, v]]
+            for j in range(n):
+                total[j] += own[j]
+    return by_bin, gram
+
+
+@kernel
+def _fill_system(gram: Floats, variance: float, root: Floats, system: Floats) -> None:
+    """The upper triangle of the prior covariance, scaled by `root` on both sides, plus 1."""
+    for i in range(len(root)):
+        own, row, scale = system[i, i:], gram[i, i:], root[i:]
+        for j in range(len(own)):
+            own[j] = (variance * row[j] + INTERCEPT_VARIANCE) * (scale[0] * scale[j])
+        own[0] += 1
+
+
+def _by_patient(binned: Binned, priors: Floats, shared: Floats) -> _Solver:
     """Solve with a matrix of patients by patients: quickest for a small cohort."""
-    features = np.hstack([basis[binned.codes[:, v]] for v, basis in enumerate(bases)])
-    # Dotted with the dual, a row of `by_bin` gives that bin's effect.
-    by_bin = np.vstack([b @ b[binned.codes[:, v]].T for v, b in enumerate(bases)])
+    by_bin, gram = _covariances(binned.codes, binned.starts, priors)
     sickness = _sum_effects(binned.codes, binned.starts, shared)
-    by_bin += np.outer(shared, sickness)
-    gram = features @ features.T + np.outer(sickness, sickness)
+    gram += np.outer(sickness, sickness)
+    system = np.zeros(gram.shape)
 
     def solve(variance: float, spread: Floats, pull: Floats) -> _Step:
-        prior, root = variance * gram + INTERCEPT_VARIANCE, np.sqrt(spread)
-        system = prior * np.outer(root, root)
-        system.flat[:: len(root) + 1] += 1
-        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-        dual = pull - root * cho_solve(factor, root * (prior @ pull), check_finite=False)
-        effects = variance * (by_bin @ dual)
-        volume = 2 * np.log(factor[0].diagonal()).sum()
-        return _Step(INTERCEPT_VARIANCE * dual.sum(), effects, dual @ prior @ dual, volume)
+        _fill_system(gram, variance, root := np.sqrt(spread), system)
+        pulled = root * (variance * (gram @ pull) + INTERCEPT_VARIANCE * pull.sum())
+        factor, solved, _ = dposv(system.T, pulled, lower=True, overwrite_a=True)
+        dual = pull - root * solved
+        effects = variance * (by_bin @ dual + shared * (sickness @ dual))
+        intercept = INTERCEPT_VARIANCE * dual.sum()
+        penalty = variance * (dual @ gram @ dual) + intercept**2 / INTERCEPT_VARIANCE
+        return _Step(intercept, effects, penalty, 2 * np.log(factor.diagonal()).sum())
 
     return solve
 
 
-def _by_bin(binned: Binned, bases: list[Floats], shared: Floats) -> _Solver:
+def _by_bin(binned: Binned, padded: Floats, shared: Floats) -> _Solver:
     """Solve with a matrix of bins by bins, whose size does not grow with the cohort."""
-    priors = [basis @ basis.T + 1e-6 * np.eye(len(basis)) for basis in bases]
+    sizes = binned.layout.sizes
+    priors = [own[:k, :k] + 1e-6 * np.eye(k) for own, k in zip(padded, sizes, strict=True)]
     precision = block_diag(*map(np.linalg.inv, priors))
     prior_volume = sum(np.linalg.slogdet(prior)[1] for prior in priors)
     pulled = precision @ shared  # the shared coefficient, by Sherman and Morrison's formula
@@ -160,13 +194,14 @@ def _stands_for(binned: Binned, y: Floats) -> Floats:
 def fit_additive(binned: Binned, y: Floats, weight: Floats, sickness: Floats) -> AdditiveFit:
     """The posterior mode, averaged over the prior's spread.
 
-    `sickness` says for every bin, laid end to end, how sick a clinician would expect it to be.
+    `sickness` is the table of how sick a clinician would expect each bin's patients to be.
     """
-    masses, starts = binned.totals(weight), binned.starts
-    bases = [_basis(bins, mass) for bins, mass in zip(binned.bins, masses, strict=True)]
-    unit = sum(m @ (b * b).sum(axis=1) for m, b in zip(masses, bases, strict=True)) / weight.sum()
-    solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, bases, SHARED * sickness)
-    base, counted = logit(np.average(y, weights=weight)), weight * _stands_for(binned, y)
+    mass, starts = binned.table(weight), binned.starts
+    priors, shared = _priors(binned.layout, mass), SHARED * sickness[binned.layout.exists]
+    unit = (mass * priors.diagonal(axis1=1, axis2=2)).sum() / weight.sum()
+    solve = (_by_patient if len(y) < starts[-1] else _by_bin)(binned, priors, shared)
+    shares = weight / weight.sum()
+    base, counted = logit(shares @ y), weight * _stands_for(binned, y)
 
     def fit(spread: float, shift: Floats) -> tuple[AdditiveFit, Floats]:
         for _ in range(30):
@@ -177,8 +212,9 @@ def fit_additive(binned: Binned, y: Floats, weight: Floats, sickness: Floats) ->
             )
             move = step.intercept + _sum_effects(binned.codes, starts, step.effects) - shift
             # With a rare outcome a full Newton step can overshoot for good.
-            shift = shift + move * min(1.0, 3.0 / max(np.abs(move).max(), 1e-9))
-            if np.average(move * move, weights=weight) < 0.01 and np.abs(move).max() < 3.0:
+            longest = np.abs(move).max()
+            shift = shift + move * min(1.0, 3.0 / max(longest, 1e-9))
+            if longest < 3.0 and shares @ (move * move) < 0.01:
                 break
         likelihood = -cross_entropy(base + shift, y, weight)
         evidence = likelihood - 0.5 * (step.penalty + step.log_determinant)

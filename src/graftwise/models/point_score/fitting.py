@@ -20,7 +20,7 @@ from graftwise.models.point_score.rules import Offered, choose_rules, most_bands
 from graftwise.models.point_score.selection import (
     Selection,
     curves_of,
-    looked_up,
+    points_of,
     select,
     twins,
     unmeasurable,
@@ -62,7 +62,7 @@ class Draft:
     data: Training
     options: CardOptions
     rows: Binned  # the lesson's
-    counts: list[Floats]  # of the real patients in each bin
+    counts: Floats  # variables x bins: the real patients in each
     lesson: Lesson
     selection: Selection
 
@@ -92,7 +92,7 @@ class Draft:
     def _offers(self, chosen: Subset, rows: Binned) -> tuple[list[Offered], Floats, Floats]:
         """The rules on these variables, and the least-squares problem near their smooth fit."""
         lesson, curves = self.lesson, [self.selection.curves[v] for v in chosen.terms]
-        smooth = chosen.beta @ looked_up(rows, [curve.points for curve in curves])
+        smooth = chosen.beta @ points_of(rows, curves)
         shift = np.average(lesson.log_odds - smooth, weights=lesson.linearised(lesson.log_odds)[0])
         weight, pull = lesson.linearised(smooth + shift)
         left, masses = rows.totals(pull - weight * smooth), rows.totals(weight)
@@ -143,7 +143,7 @@ def draft_card(data: Training, options: CardOptions, rng: np.random.Generator) -
         binned = binned.coarser(used)
         additive = _additive(binned, data, options)
     lesson = teach(binned, additive, y, weight, data.patients, rng)
-    rows, expected = Binned(binned.bins, lesson.codes), options.expected(binned)
+    rows, expected = binned.with_rows(lesson.codes), options.expected(binned)
     trends = learn_trends(binned, y, weight, options.directions, expected)
     curves = curves_of(rows, lesson, trends, additive.effects)
     barred = twins(binned, curves, [own.family for own in expected])
@@ -168,14 +168,15 @@ def _binned(data: Training, options: CardOptions, rng: np.random.Generator) -> B
     return binned
 
 
-def _counts(binned: Binned, data: Training) -> list[Floats]:
-    """For each variable, the patients in each bin; one with several rows is shared among them."""
-    return binned.totals(1 / np.bincount(data.patients)[data.patients])
+def _counts(binned: Binned, data: Training) -> Floats:
+    """The patients in each bin; one with several rows is shared among them."""
+    return binned.table(1 / np.bincount(data.patients)[data.patients])
 
 
 def _additive(binned: Binned, data: Training, options: CardOptions) -> AdditiveFit:
-    by_bin = map(sickness, binned.bins, binned.totals(data.weight), options.expected(binned))
-    return fit_additive(binned, data.y, data.weight, np.concatenate([*by_bin]))
+    first, run = binned.distinct(data.y, data.patients)
+    rows, weight = binned.with_rows(binned.codes[first]), np.bincount(run, data.weight)
+    return fit_additive(rows, data.y[first], weight, sickness(rows, weight, options.expected(rows)))
 
 
 def _strongest(binned: Binned, data: Training) -> Ints:

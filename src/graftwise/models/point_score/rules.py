@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import ndtri
 
 from graftwise._types import Bools, Floats, Ints
@@ -46,8 +45,9 @@ def offered(
     awkward, place = np.zeros(len(members)), np.full(len(members), np.nan)
     if len(bins.cuts):
         awkward = np.array([figures(cut) for cut in bins.cuts.tolist()])
-        awkward = np.where(np.isin(bins.cuts, [*conventional]), 0.0, awkward - awkward.min())
-        if not np.isin(bins.cuts, [*conventional]).all():  # those are the user's own
+        is_usual = [cut in conventional for cut in bins.cuts.tolist()]
+        awkward = np.where(is_usual, 0.0, awkward - awkward.min())
+        if not all(is_usual):  # those are the user's own
             place = ndtri(count[: bins.known - 1].cumsum() / count[: bins.known].sum())
     inside = members @ count[: bins.known]
     enough = np.minimum(inside, count[: bins.known].sum() - inside) > RARE - 1e-6
@@ -103,19 +103,20 @@ def choose_rules(
 
     A blank counts as the typical patient here, as it does on the card.
     """
-    centred: list[Floats] = []
-    for bins, own, mass in zip(rows.bins, rules, rows.totals(weight), strict=True):
-        scored = mass[: bins.size - bins.gaps]
-        shares = own.members @ scored / max(scored.sum(), 1e-12)
-        centred.append(np.pad(own.members - shares[:, None], ((0, 0), (0, int(bins.gaps)))))
-    design, size = block_diag(*centred), rows.starts[-1]
+    variable = np.repeat(np.arange(len(rules)), [len(own.members) for own in rules])
+    size, first = rows.starts[-1], 0
+    design = np.zeros((len(variable), size))
+    for start, own, mass in zip(rows.starts, rules, rows.table(weight), strict=False):
+        count, scored = own.members.shape
+        shares = own.members @ mass[:scored] / max(mass[:scored].sum(), 1e-12)
+        design[first : first + count, start : start + scored] = own.members - shares[:, None]
+        first += count
     cross_totals(rows.codes, rows.starts, weight, pull, totals := np.zeros((size + 1, size)))
     pairs = totals[:size] + np.tril(totals[:size], -1).T
     gram, cross = (
         design @ pairs @ design.T + RIDGE * fineness * np.eye(len(design)),
         design @ totals[size],
     )
-    variable = np.repeat(np.arange(len(rules)), [len(own.members) for own in rules])
     prices = price * (1 + FIGURE_PRICE * np.concatenate([own.awkward for own in rules]) ** 2)
     place = np.concatenate([own.place for own in rules])
     narrowest = NARROWEST * (MOST_BANDS / bands[variable]) ** 2
@@ -123,7 +124,7 @@ def choose_rules(
 
     def charges(chosen: Ints) -> Floats:
         full = np.bincount(variable[chosen], minlength=len(rules)) >= bands - 1
-        return np.where(full[variable] | crowded[chosen].any(axis=0), np.inf, prices)
+        return np.where(full[variable], np.inf, prices)
 
     # A required variable starts with its best rule, or with the one that is least contradicted.
     alone, forced = 0.5 * cross * np.abs(cross) / gram.diagonal() - prices, []
@@ -131,5 +132,5 @@ def choose_rules(
         if not len(rules[v].members):
             raise unusable(rows.bins[v].variable.name)
         forced.append(np.where(variable == v, alone, -np.inf).argmax())
-    terms = Terms(gram, cross, charges, np.array(forced, np.int64))
+    terms = Terms(gram, cross, charges, crowded, np.array(forced, np.int64))
     return Chosen(terms, variable, terms.worth_its_charges(max_terms))

@@ -47,40 +47,45 @@ class Selection:
 def curves_of(rows: Binned, lesson: Lesson, trends: list[Trend], effects: Floats) -> list[Curve]:
     """`rows` are the lesson's, and `effects` the additive model's for every bin."""
     weight, pull = lesson.linearised(lesson.log_odds)
-    own_effects, curves = np.split(effects, rows.starts[1:-1]), []
-    for bins, trend, mass, pulled, own in zip(
-        rows.bins, trends, rows.totals(weight), rows.totals(pull), own_effects, strict=True
-    ):
-        mass = mass + 1e-9
-        points, signs = (1 - OWN_SHARE) * pulled / mass + OWN_SHARE * own, None
-        known, scored = slice(bins.known), slice(bins.size - bins.gaps)
-        if bins.ordered:
-            points[known], signs = trend.shape(points[known], mass[known])
-        points[scored], points[scored.stop :] = standardised(points[scored], mass[scored]), 0.0
-        curves.append(Curve(points, signs))
-    return curves
+    layout, mass = rows.layout, rows.table(weight) + 1e-9
+    points, signs = (1 - OWN_SHARE) * rows.table(pull) / mass, list[Floats | None]()
+    points[layout.exists] += OWN_SHARE * effects
+    for v, known in enumerate(layout.known.tolist()):
+        signs.append(None)
+        if layout.ordered[v]:
+            points[v, :known], signs[v] = trends[v].shape(points[v, :known], mass[v, :known])
+    scored = np.where(layout.scored[:, None], layout.exists, layout.holds_values)
+    points = standardised(points, mass * scored) * scored
+    return [Curve(points[v, :size], signs[v]) for v, size in enumerate(layout.sizes.tolist())]
 
 
-def looked_up(rows: Binned, by_bin: Sequence[Floats], count: int | None = None) -> Singles:
-    """Variables x rows: each row's entry in each variable's table."""
-    columns = rows.codes[:count].T
-    return np.array([own.astype(np.float32)[c] for own, c in zip(by_bin, columns, strict=True)])
+def points_of(rows: Binned, curves: Sequence[Curve]) -> Singles:
+    """Variables x rows: each row's points on each variable's curve."""
+    return rows.looked_up(_table(rows, curves).astype(np.float32))
+
+
+def _table(rows: Binned, curves: Sequence[Curve]) -> Floats:
+    table = np.zeros(rows.layout.exists.shape)
+    table[rows.layout.exists] = np.concatenate([curve.points for curve in curves])
+    return table
 
 
 def twins(binned: Binned, curves: list[Curve], families: Sequence[str | None]) -> Bools:
     """Variables x variables: the pairs that say much the same, of which a card takes one."""
-    masses, ranks = binned.totals(np.ones(len(binned.codes))), []
-    for bins, mass, curve in zip(binned.bins, masses, curves, strict=True):
-        scores = np.append(normal_scores(mass[: bins.known]), 0.0)
-        ranks.append(scores if bins.ordered else curve.points)
-    values = looked_up(binned, ranks, SAMPLED).astype(float)
-    known = 1.0 - binned.gaps[:SAMPLED]
+    layout = binned.layout
+    mass = binned.table(np.ones(len(binned.codes))) * layout.holds_values
+    scores = normal_scores(mass) * layout.holds_values
+    ranks = np.where(layout.ordered[:, None], scores, _table(binned, curves))
+    binned = binned.with_rows(binned.codes[:SAMPLED])
+    values = binned.looked_up(ranks)
+    known = 1.0 - binned.gaps
     pairs = np.maximum(known.T @ known, 1)  # each correlation is among the rows that have both
     means = values @ known / pairs
     variances = np.maximum(values**2 @ known / pairs - means**2, 1e-6)
     correlation = (values @ values.T / pairs - means * means.T) / np.sqrt(variances * variances.T)
-    family = np.array([name or "" for name in families])
-    related = (family[:, None] == family) & (family != "")
+    numbered: dict[str | None, int] = {None: 0, "": 0}
+    family = np.array([numbered.setdefault(name, len(numbered)) for name in families])
+    related = (family[:, None] == family) & (family > 0)
     return related | ((np.abs(correlation) >= TWINS) & (pairs >= FEWEST_PAIRS))
 
 
@@ -100,16 +105,18 @@ def select(
     teacher's gains, and keep even the strongest predictor off the card for a few blanks.
     """
     weight, pull = lesson.linearised(lesson.log_odds)
-    values = looked_up(rows, [curve.points for curve in curves])
-    gram = (values * weight.astype(np.float32)) @ values.T + RIDGE * np.eye(len(values))
-    gaps = rows.gaps[: min(len(lesson.real_target), SAMPLED)]
-    lacking, charge = gaps.astype(np.float32), 0.0
+    values = points_of(rows, curves)
+    cross = (values @ pull.astype(np.float32)).astype(float)
+    values *= np.sqrt(weight, dtype=np.float32)
+    gram = values @ values.T + RIDGE * np.eye(len(values))
+    gaps = rows.with_rows(rows.codes[: min(len(lesson.real_target), SAMPLED)]).gaps
+    lacking, charge = gaps[gaps.any(axis=1)].astype(np.float32), 0.0
+    lacks, free = np.ascontiguousarray(lacking.T, bool), np.zeros(len(values))
 
     def charges(chosen: Ints) -> Floats:
-        own = charge * (~gaps[:, chosen].any(axis=1) @ lacking) if charge else 0.0
-        return np.where(barred[chosen].any(axis=0), np.inf, own)
+        return (charge * (~lacks[chosen].any(axis=0) @ lacking)).astype(float) if charge else free
 
-    terms = Terms(gram, (values @ pull.astype(np.float32)).astype(float), charges, required)
+    terms = Terms(gram, cross, charges, barred, required)
     sets = terms.path(max(most, USUAL_MOST))
     if gaps[:, sets[-1].terms].any():
         charge = LACKING_SHARE * sets[-1].earned / len(gaps)

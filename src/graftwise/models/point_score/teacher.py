@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit, rel_entr
 
+from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
 from graftwise.models.binned_tree import (
+    BIN,
     GAP,
     MODULUS,
     ROWS_PER_TREE,
     BinnedRows,
     Growth,
     descend,
-    filled_columns,
     grow_rate_tree,
 )
 from graftwise.models.calibration import intercept_for
@@ -99,9 +100,20 @@ def _mix(codes: Codes, weight: Floats, count: int, rng: np.random.Generator) -> 
     """Copies of the patients with some values swapped, so that chance correlations fade."""
     evenly = (np.arange(count) + 0.5) / max(count, 1) * weight.sum()
     copies = codes[np.searchsorted(weight.cumsum(), evenly)]
-    rows, columns = np.divmod(np.flatnonzero(rng.random(copies.shape) < MIXING), copies.shape[1])
-    copies[rows, columns] = copies[rng.integers(max(count, 1), size=len(rows)), columns]
+    swapped = _chosen(copies.size, rng)
+    donors = rng.integers(max(count, 1), size=len(swapped))
+    cells, width = copies.reshape(-1), copies.shape[1]
+    cells[swapped] = cells[donors * width + swapped - swapped // width * width]
     return copies
+
+
+@kernel
+def _chosen(cells: int, rng: np.random.Generator) -> Ints:
+    found, count = np.empty(cells + 1, np.int64), 0
+    for cell in range(cells):
+        found[count] = cell
+        count += rng.random() < MIXING
+    return found[:count]
 
 
 def _forest_log_odds(
@@ -128,23 +140,23 @@ def _forest_log_odds(
     return logit(rate) + np.clip(slope, 0.0, 1.5) * fitted
 
 
-def _features(binned: Binned, codes: Codes, weight: Floats) -> Codes:
-    """Ordered features, with a flag for each level of a category.
+def _features(binned: Binned, weight: Floats) -> tuple[Codes, Ints]:
+    """Each feature's code for each bin, and its variable. A category has a flag for each level.
 
     A blank takes the typical bin. It is marked as a gap, or gets a flag if it is scored.
     """
-    features = []
-    for bins, column, mass in zip(binned.bins, codes.T, binned.totals(weight), strict=True):
-        blank, below = column == bins.known, mass[: bins.known].cumsum()
-        gap = GAP * (blank & bins.gaps).astype(np.uint8)
-        if bins.ordered:
-            features.append(np.where(blank, below.searchsorted(below[-1] / 2), column) + gap)
-        else:
-            column = np.where(gap, mass[: bins.known].argmax(), column)
-            features += [(column == level) + gap for level in range(bins.known)]
-        if bins.variable.blanks:
-            features.append(blank)
-    return np.array(features, dtype=np.uint8).T
+    layout, mass = binned.layout, binned.table(weight) * binned.layout.holds_values
+    below, places = mass.cumsum(axis=1), np.arange(mass.shape[1])
+    typical = np.where(layout.ordered, (below < below[:, -1:] / 2).sum(axis=1), mass.argmax(axis=1))
+    counts = np.where(layout.ordered, 1, layout.known) + layout.scored
+    v = np.repeat(np.arange(len(counts)), counts)
+    level = np.arange(len(v)) - (counts.cumsum() - counts)[v]
+    blank, ordered = ~layout.holds_values[v], layout.ordered[v, None]
+    gap = blank & layout.gaps[v, None]
+    filled = np.where(gap | (blank & ordered), typical[v, None], places)
+    codes = np.where(ordered, filled, filled == level[:, None]) + GAP * gap
+    is_flag = layout.scored[v] & (level == counts[v] - 1)
+    return np.where(is_flag[:, None], blank, codes).astype(np.uint8), v
 
 
 def forest_risk(
@@ -156,20 +168,50 @@ def forest_risk(
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """The risk of the training rows followed by the `extra` ones; and the out-of-bag risk."""
-    n = len(y)
-    codes = _features(binned, np.vstack([binned.codes, extra]), weight)
-    rows, columns = BinnedRows.of(codes), filled_columns(codes)
+    first, run = binned.distinct(y, patients)
+    table, variables = _features(binned, weight)
+    learned = binned.with_rows(binned.codes[first])
+    rows = BinnedRows.of(learned.looked_up(table, variables).T)
+    columns = binned.with_rows(np.vstack([learned.codes, extra])).looked_up(table & BIN, variables)
     growth = Growth(tries=max(1, round(len(columns) ** 0.5)), least_mass=LEAF)
-    trees = 200 if n <= 2000 else 64
-    total, left_out, times_out = np.zeros(len(codes)), np.zeros(n), np.zeros(n)
+    trees, rate = 200 if len(y) <= 2000 else 64, min(1.0, ROWS_PER_TREE / len(y))
+    own = y[first], np.bincount(run, weight), patients[first]
+    total, left_out, times_out = _votes(rows, columns, *own, growth, trees, rate, rng)
+    risk = np.append(total[run], total[len(first) :]) / trees
+    return risk, (left_out / np.maximum(times_out, 1))[run]
+
+
+@kernel
+def _votes(
+    rows: BinnedRows,
+    columns: Codes,
+    y: Floats,
+    weight: Floats,
+    patients: Ints,
+    growth: Growth,
+    trees: int,
+    rate: float,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats, Floats]:
+    """The trees' summed risks for `columns`; and for `rows`, the sum and count of those out of bag.
+
+    Each tree draws each patient a Poisson number of times, at this `rate`.
+    """
+    total, left_out, times_out = np.zeros(columns.shape[1]), np.zeros(len(y)), np.zeros(len(y))
+    times, drawn = np.zeros(patients[-1] + 1), np.zeros(len(y))
     for _ in range(trees):
-        drawn = rng.poisson(min(1.0, ROWS_PER_TREE / n), patients[-1] + 1)[patients]
-        if not drawn.any():
-            drawn += 1
-        state = int(rng.integers(1, MODULUS))
-        tree = grow_rate_tree(rows, y, weight * drawn, growth, state)
-        risk = tree.value.take(descend(tree, columns))
-        total += risk
-        left_out += np.where(drawn, 0.0, risk[:n])
-        times_out += drawn == 0
-    return total / trees, left_out / np.maximum(times_out, 1)
+        nobody = True
+        for patient in range(len(times)):
+            times[patient] = rng.poisson(rate)
+            nobody = nobody and not times[patient]
+        for i in range(len(y)):
+            drawn[i] = weight[i] * (times[patients[i]] + nobody)
+        tree = grow_rate_tree(rows, y, drawn, growth, rng.integers(1, MODULUS))
+        leaves = descend(tree, columns)
+        for i in range(len(total)):
+            total[i] += tree.value[leaves[i]]
+        for i in range(len(y)):
+            is_out = not times[patients[i]] + nobody
+            left_out[i] += is_out * tree.value[leaves[i]]
+            times_out[i] += is_out
+    return total, left_out, times_out

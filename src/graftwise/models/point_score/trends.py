@@ -3,18 +3,20 @@
 A regression will give a variable points against its own trend if that corrects another variable.
 Nobody would sign such a card. So each variable's direction is settled first, on its own, from what
 the user declared, what a clinician would expect and what the outcomes show.
+
+The functions here take one variable's bins, or a table of variables x bins.
 """
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
-from graftwise._types import Floats
+from graftwise._kernels import kernel
+from graftwise._types import Floats, Ints
 from graftwise.clinical.expectations import Expectation
-from graftwise.prepare.bins import Binned, Bins
+from graftwise.prepare.bins import Binned
 from graftwise.prepare.variables import Variable
 
 # How plainly the outcomes must show something, in standard errors:
@@ -30,34 +32,63 @@ class Trend(NamedTuple):
 
     def shape(self, mean: Floats, mass: Floats) -> tuple[Floats, Floats]:
         """The nearest curve to each bin's `mean` that keeps to the trend, and its steps' signs."""
-        steps = np.arange(1, len(mean))
-        if not self.bend:
-            return _monotone(mean, mass, self.slope), np.full(len(steps), self.slope)
-        curves = [
-            np.append(
-                _monotone(mean[:turn], mass[:turn], -self.bend),
-                _monotone(mean[turn:], mass[turn:], self.bend),
-            )
-            for turn in steps
-        ]
-        curve = min(curves, key=lambda own: float(mass @ (own - mean) ** 2))
-        return curve, np.where(steps <= (self.bend * curve).argmin(), -self.bend, self.bend)
+        return _shaped(mean, mass, self.slope, self.bend)
 
 
-def _monotone(mean: Floats, mass: Floats, slope: int) -> Floats:
-    return isotonic_regression(mean, weights=mass, increasing=slope > 0).x
+@kernel
+def _monotone(mean: Floats, mass: Floats, slope: int, curve: Floats) -> float:
+    """Fill `curve` by pooling adjacent violators, and give its weighted squared error."""
+    level, pooled, ends = np.zeros(len(mean)), np.zeros(len(mean)), np.zeros(len(mean), np.int64)
+    top = -1
+    for b in range(len(mean)):
+        own, weight = mean[b], mass[b]
+        while top >= 0 and slope * level[top] >= slope * own:
+            own = (level[top] * pooled[top] + own * weight) / (pooled[top] + weight)
+            weight, top = weight + pooled[top], top - 1
+        top += 1
+        level[top], pooled[top], ends[top] = own, weight, b
+    block, error = 0, 0.0
+    for b in range(len(mean)):
+        block += b > ends[block]
+        curve[b] = level[block]
+        error += mass[b] * (curve[b] - mean[b]) ** 2
+    return error
+
+
+@kernel
+def _shaped(mean: Floats, mass: Floats, slope: int, bend: int) -> tuple[Floats, Floats]:
+    curve, signs, turn, least = np.zeros(len(mean)), np.zeros(len(mean) - 1), 0, np.inf
+    for at in range(1, len(mean) if bend else 0):
+        error = _monotone(mean[:at], mass[:at], -bend, curve[:at])
+        error += _monotone(mean[at:], mass[at:], bend, curve[at:])
+        if error < least:
+            turn, least = at, error
+    last = bend if bend else slope
+    _monotone(mean[:turn], mass[:turn], -bend, curve[:turn])
+    _monotone(mean[turn:], mass[turn:], last, curve[turn:])
+    lowest = 0
+    for b in range(len(mean)):
+        lowest = b if bend * curve[b] < bend * curve[lowest] else lowest
+    for step in range(len(signs)):
+        signs[step] = -bend if step < lowest else last
+    return curve, signs
+
+
+def _mean(values: Floats, mass: Floats) -> Floats:
+    return (np.vecdot(values, mass) / mass.sum(axis=-1))[..., None]
 
 
 def standardised(values: Floats, mass: Floats) -> Floats:
     """With a mean of 0 and a variance of 1 over the patients; all 0 if they do not vary."""
-    centred = values - mass @ values / mass.sum()
-    spread = np.sqrt(mass @ centred**2 / mass.sum())
-    return centred / spread if spread > 1e-9 else 0 * centred
+    centred = values - _mean(values, mass)
+    spread = np.sqrt(_mean(centred**2, mass))
+    return centred / np.where(spread > 1e-9, spread, np.inf)
 
 
 def normal_scores(mass: Floats) -> Floats:
     """Where each bin would lie if the variable were normal, so that skew and units do not count."""
-    return standardised(ndtri(((mass.cumsum() - mass / 2) / mass.sum()).clip(0.01, 0.99)), mass)
+    rank = (mass.cumsum(axis=-1) - mass / 2) / mass.sum(axis=-1, keepdims=True)
+    return standardised(ndtri(rank.clip(0.01, 0.99)), mass)
 
 
 def applicable(variable: Variable, expected: Expectation) -> Expectation:
@@ -68,16 +99,21 @@ def applicable(variable: Variable, expected: Expectation) -> Expectation:
     return expected if variable.ordered else Expectation()
 
 
-def sickness(bins: Bins, mass: Floats, expected: Expectation) -> Floats:
+def _expected_ends(expected: list[Expectation]) -> tuple[Ints, Ints]:
+    """For each variable, 1 if high values are the sick ones or -1 if low; and 1 if both are."""
+    ends = [(_SIGNS.get(own.worse or "", 0), own.worse == "both") for own in expected]
+    sign, both = np.array(ends, np.int64).reshape(-1, 2).T
+    return sign, both
+
+
+def sickness(binned: Binned, weight: Floats, expected: list[Expectation]) -> Floats:
     """For each bin, how sick a clinician would expect its patients to be, beside the average."""
-    known, found = mass[: bins.known], np.zeros(bins.size)
-    if expected.worse == "both":
-        distance = np.abs(normal_scores(known))
-        found[: bins.known] = 0.7 * (distance - np.average(distance, weights=known))
-    elif expected.worse:
-        scale = 0.7 if bins.known == 2 else 1.0
-        found[: bins.known] = scale * _SIGNS[expected.worse] * normal_scores(known)
-    return found
+    layout, (sign, both) = binned.layout, _expected_ends(expected)
+    mass = binned.table(weight) * layout.holds_values
+    scores, scale = normal_scores(mass), np.where(layout.known == 2, 0.7, 1.0)
+    distance = np.abs(scores) - _mean(np.abs(scores), mass)
+    found = (scale * sign)[:, None] * scores + 0.7 * both[:, None] * distance
+    return found * layout.holds_values
 
 
 def learn_trends(
@@ -87,46 +123,25 @@ def learn_trends(
     directions: Mapping[str, int],
     expected: list[Expectation],
 ) -> list[Trend]:
-    masses, events = binned.totals(weight), binned.totals(weight * y)
-    good_end = _is_good_end(binned, masses, expected, y, weight)
-    trends = []
-    for bins, mass, hits, own in zip(binned.bins, masses, events, expected, strict=True):
-        if direction := directions.get(bins.variable.name):
-            trends.append(Trend(direction))
-        elif bins.ordered:
-            known = slice(bins.known)
-            trends.append(_trend(mass[known], hits[known], own, -1 if good_end else 1))
-        else:
-            trends.append(Trend())
-    return trends
+    # The sick may plainly have the event less often, as when it is recovery.
+    sick = standardised(binned.looked_up(sickness(binned, weight, expected)).sum(axis=0), weight)
+    polarity = -1 if _errors(sick, weight, weight * y) < -OVERRULES else 1
 
-
-def _is_good_end(
-    binned: Binned, masses: list[Floats], expected: list[Expectation], y: Floats, weight: Floats
-) -> bool:
-    """Whether the sick plainly have the event less often, as when it is recovery."""
-    total = np.zeros(len(y))
-    for v, own in enumerate(expected):
-        if own.worse:
-            total += sickness(binned.bins[v], masses[v], own)[binned.codes[:, v]]
-    return _errors(standardised(total, weight), weight, weight * y) < -OVERRULES
-
-
-def _errors(contrast: Floats, mass: Floats, events: Floats) -> float:
-    """The score test of a standardised contrast, in standard errors."""
-    rate = events.sum() / mass.sum()
-    return float(contrast @ events / np.sqrt(max(rate * (1 - rate), 1e-9) * mass.sum()))
-
-
-def _trend(mass: Floats, events: Floats, expected: Expectation, polarity: int) -> Trend:
+    layout, (sign, both) = binned.layout, _expected_ends(expected)
+    mass, events = (binned.table(own) * layout.holds_values for own in (weight, weight * y))
     scores = normal_scores(mass)
-    if len(mass) > 2:
-        squares = scores**2 - scores * (mass @ scores**3) / mass.sum()
-        bend = polarity * _errors(standardised(squares, mass), mass, events)
-        usual = EXPECTED_VALLEY if expected.worse == "both" else VALLEY
-        if expected.worse in _SIGNS:
-            usual = OVERRULES
-        if not -PEAK <= bend <= usual:
-            return Trend(bend=polarity * (1 if bend > 0 else -1))
-    slope, seen = polarity * _SIGNS.get(expected.worse or "", 0), _errors(scores, mass, events)
-    return Trend(slope if slope and slope * seen > -OVERRULES else 1 if seen > 0 else -1)
+    squares = scores * (scores - _mean(scores * scores * scores, mass))
+    curved = polarity * _errors(standardised(squares, mass), mass, events)
+    valley = np.where(sign, OVERRULES, np.where(both, EXPECTED_VALLEY, VALLEY))
+    bends = polarity * (layout.known > 2) * ((curved > valley) * 1 - (curved < -PEAK))
+    usual, seen = polarity * sign, _errors(scores, mass, events)
+    slopes = np.where((usual != 0) & (usual * seen > -OVERRULES), usual, np.where(seen > 0, 1, -1))
+    found = (layout.ordered * np.array([slopes * (bends == 0), bends])).T.tolist()
+    stated = (directions.get(bins.variable.name) for bins in binned.bins)
+    return [Trend(own) if own else Trend(*seen) for own, seen in zip(stated, found, strict=True)]
+
+
+def _errors(contrast: Floats, mass: Floats, events: Floats) -> Floats:
+    """The score test of a standardised contrast, in standard errors."""
+    rate = events.sum(axis=-1) / (total := mass.sum(axis=-1))
+    return np.vecdot(contrast, events) / np.sqrt(np.maximum(rate * (1 - rate), 1e-9) * total)

@@ -9,7 +9,7 @@ from graftwise._types import Bools, Floats, Ints
 from graftwise.models.point_score.additive import INTERCEPT_VARIANCE
 from graftwise.models.point_score.exact.patterns import Problem
 from graftwise.models.point_score.exact.search import search
-from graftwise.prepare.bins import Binned, Bins
+from graftwise.prepare.bins import Binned
 from graftwise.prepare.variables import RARE
 
 MOST_RULES, BEAM, RIDGE = 12, 3, 0.7
@@ -20,39 +20,40 @@ def members(masks: Ints, size: int) -> Ints:
     return (masks[:, None] >> np.arange(size)) & 1
 
 
-def _masks(bins: Bins, rate: Floats, count: Floats) -> Ints:
-    """Thresholds of an ordered variable; of a category, each level and the riskiest few together.
+def pose(rows: Binned, counts: Floats, y: Floats, weight: Floats) -> Problem:
+    """The search's problem for rows without gaps. `counts` is the table of each bin's patients.
 
-    Where blanks are scored, each comes with and without them.
+    The rules are the thresholds of an ordered variable; of a category, each level and the riskiest
+    few together. Where blanks are scored, each comes with and without them.
     """
-    order = np.arange(bins.known) if bins.ordered else np.argsort(rate[: bins.known], kind="stable")
-    masks = np.cumsum(1 << order[:0:-1])
-    if not bins.ordered:
-        masks = np.concatenate([masks, 1 << order[1:-1]])
-    inside = members(masks, len(count)) @ count
-    masks = masks[np.minimum(inside, count[: bins.known].sum() - inside) > RARE - 1e-6]
-    if not bins.variable.blanks:
-        return masks
-    blank = np.array([1 << bins.known])
-    return np.concatenate([masks, masks | blank, blank])
+    layout, hits = rows.layout, rows.table(weight * y)
+    known, places = layout.holds_values, np.arange(hits.shape[1])
+    counts = counts[:, : len(places)]
+    rank = np.where(layout.ordered[:, None], places, hits / (rows.table(weight) + 1e-12))
+    order = np.where(known, rank, np.inf).argsort(axis=1, kind="stable")
 
+    def by_rule(table: np.ndarray) -> np.ndarray:
+        """Variables x rules: the sum of `table` over each rule's bins."""
+        ranked = np.take_along_axis(table, order, axis=1) * known
+        return np.hstack([ranked[:, ::-1].cumsum(axis=1), ranked])
 
-def pose(rows: Binned, counts: list[Floats], y: Floats, weight: Floats) -> Problem:
-    """The search's problem for rows without gaps. `counts` holds the patients in each bin."""
-    masks, totals = [], []
-    for bins, count, mass, hits in zip(
-        rows.bins, counts, rows.totals(weight), rows.totals(weight * y), strict=True
-    ):
-        masks.append(_masks(bins, hits / (mass + 1e-12), count))
-        totals.append(members(masks[-1], bins.size) @ hits)
+    def with_blanks(table: np.ndarray) -> np.ndarray:
+        plain, blank = by_rule(table), (table * (layout.exists & ~known)).sum(axis=1)[:, None]
+        return np.hstack([plain, plain + blank, blank])
+
+    inside, everyone = by_rule(counts), (counts * known).sum(axis=1)[:, None]
+    middle = (places > 0) & (places < layout.known[:, None] - 1) & ~layout.ordered[:, None]
+    usable = np.hstack([(known & (places > 0))[:, ::-1], middle])
+    usable &= np.minimum(inside, everyone - inside) > RARE - 1e-6
+    usable = np.hstack([usable, usable & layout.scored[:, None], layout.scored[:, None]])
     return Problem(
         codes=rows.codes,
         columns=np.ascontiguousarray(rows.codes.T),
         starts=rows.starts,
         weight=weight,
-        rule_variable=np.repeat(np.arange(len(masks)), [len(m) for m in masks]),
-        rule_mask=np.concatenate(masks),
-        rule_target=np.concatenate(totals),
+        rule_variable=np.repeat(np.arange(len(usable)), usable.sum(axis=1)),
+        rule_mask=with_blanks(np.broadcast_to(1 << places, hits.shape))[usable],
+        rule_target=with_blanks(hits)[usable],
         target=float(weight @ y),
         ridge=RIDGE,
     )
@@ -60,7 +61,7 @@ def pose(rows: Binned, counts: list[Floats], y: Floats, weight: Floats) -> Probl
 
 def few_rules(
     binned: Binned,
-    counts: list[Floats],
+    counts: Floats,
     y: Floats,
     weight: Floats,
     required: Collection[str],
@@ -77,10 +78,10 @@ def few_rules(
     choices = max(len(problem.rule_mask), 3)
     price = math.log(choices) - 1 + 0.5 * math.log1p(0.2 * information / RIDGE)
     found = search(problem, MOST_RULES, price, BEAM)
-    used = {}
+    used, owners = {}, problem.rule_variable[found.rules]
     for v, bins in enumerate(binned.bins):
-        own = problem.rule_mask[found.rules[problem.rule_variable[found.rules] == v]]
-        if len(own) or bins.variable.name in required:
+        if v in owners.data or bins.variable.name in required:
+            own = problem.rule_mask[found.rules[owners == v]]
             used[v] = (np.abs(np.diff(members(own, bins.known))).sum(axis=0) > 0) | (not len(own))
     intercept = 0.5 * math.log1p(INTERCEPT_VARIANCE * information)
     return used, -found.loss - price * len(found.rules) - intercept
