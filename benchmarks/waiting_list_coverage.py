@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import delayed
+from joblib import Parallel, delayed
 from waiting_list_truth import Learned
 
 from graftwise.matching.history.settings import SimulationSettings
@@ -29,7 +29,7 @@ from graftwise.study.simulation.replays import simulate
 from graftwise.study.simulation.summary.check import check_history
 from graftwise.study.simulation.summary.groups import candidates_of
 from graftwise.study.simulation.summary.tally import tally_for
-from graftwise.validation.workers import Workers, repeatable, started
+from graftwise.validation.workers import Workers, repeatable
 
 FIXED, LEARNED = ("meld", "waiting_time", "meld_na"), ("unguarded", "guarded", "benefit")
 POLICIES = {name: name for name in FIXED + LEARNED} | {"lottery": "lottery", "another": "lottery"}
@@ -161,11 +161,11 @@ def main() -> None:
     results = [json.loads(line) for line in given.file.read_text().splitlines()]
     results = [own for own in results if own["sizes"] == sizes and own["seed"] < given.registries]
     left = sorted(set(range(given.registries)) - {own["seed"] for own in results})
-    with started(given.jobs, (delayed(one)(seed, *sizes) for seed in left)) as finished:
-        for result in finished:
-            results.append(result)
-            with given.file.open("a") as file:
-                file.write(json.dumps(result | {"sizes": sizes}) + "\n")
+    calls = (delayed(one)(seed, *sizes) for seed in left)
+    for result in Parallel(given.jobs, return_as="generator_unordered")(calls):
+        results.append(result)
+        with given.file.open("a") as file:
+            file.write(json.dumps(result | {"sizes": sizes}) + "\n")
     show(results)
 
 

@@ -20,7 +20,7 @@ from graftwise.validation.grouping import Grouping
 from graftwise.validation.sample import Sample
 from graftwise.validation.tabled import Tabled
 from graftwise.validation.totals import CardTotals, TotalBand
-from graftwise.validation.workers import Workers
+from graftwise.validation.workers import Started, Workers
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class Context(ScoredCohort):
 
     models: dict[str, Any]  # unfitted, by key
     workers: Workers
+    started: Mapping[str, Started[Any]] = field(default_factory=dict)  # analyses' fits, by key
 
     @property
     def fits(self) -> Mapping[str, Fitted]:

@@ -1,6 +1,7 @@
 """Bootstrap refits of a whole model, after Riley and Collins (2023)."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -11,12 +12,15 @@ from pydantic import Field
 from graftwise._records import Record
 from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, Output, Skipped
+from graftwise.intake.cohort import Cohort
 from graftwise.models.cards import CardModel
 from graftwise.privacy import pool_neighbours
 from graftwise.settings.models import ModelKey
 from graftwise.validation.bootstrap import draw, refit, succeeded
 from graftwise.validation.sample import Sample
+from graftwise.validation.workers import Started, Workers
 
+KEY = "stability"
 SMALL = 2000  # rows: the most for which it runs unasked, and the most that are followed
 RIVALS = 8  # variables off the card that are listed
 TAKES_ITS_PLACE = 0.25  # how much more often a substitute is chosen when the variable is not
@@ -67,17 +71,38 @@ class Result(Record):
     bands: list[RiskBand]
 
 
+def _is_usual(cohort: Cohort) -> bool:
+    return cohort.rows.settings.models.deliver == "score" and len(cohort.sample.y) <= SMALL
+
+
 def wanted(context: Context) -> bool:
-    return context.delivered == "score" and len(context.cohort.sample.y) <= SMALL
+    return _is_usual(context.cohort)
+
+
+def start(
+    cohort: Cohort, models: Mapping[str, Any], workers: Workers
+) -> Started[tuple[Floats, Choices] | None] | None:
+    """The refits, if the study will want them.
+
+    They wait for no other result, so they can fill every moment that a worker would spend idle.
+    """
+    settings, sample = cohort.rows.settings, cohort.sample
+    asked, options = settings.analyses.get(KEY), Options(**settings.options(KEY))
+    if asked is False or (asked is None and not _is_usual(cohort)) or options.model not in models:
+        return None
+    work = partial(_refit, models[options.model], sample, _watched(sample), settings.seed)
+    return workers.start("Refitting for stability", work, range(options.refits))
+
+
+def _watched(sample: Sample) -> Ints:
+    return np.arange(min(len(sample.y), SMALL))  # canonical order is as good as random
 
 
 def analyse(context: Context, options: Options) -> Output[Result]:
     if (key := options.model) not in context.models:
         raise Skipped(f'The model "{key}" was not run. Add it to run under [models].')
-    sample, seed, fitted = context.cohort.sample, context.settings.seed, context.fits[key]
-    watched = np.arange(min(len(sample.y), SMALL))  # canonical order is as good as random
-    work = partial(_refit, context.models[key], sample, watched, seed)
-    found = succeeded(context.workers.map("Refitting for stability", work, range(options.refits)))
+    sample, fitted = context.cohort.sample, context.fits[key]
+    found, watched = succeeded(context.started[KEY].results()), _watched(sample)
     risks = np.array([risk for risk, _ in found])
     own = fitted.model.predict_proba(sample.frame.iloc[watched])[:, 1]
     error = np.abs(risks - own).mean(axis=0)

@@ -11,7 +11,7 @@ import pandas as pd
 from graftwise.api.destinations import bad_output, check_destination
 from graftwise.api.earlier_run import EarlierRun
 from graftwise.api.results import Results
-from graftwise.api.study import checked_jobs
+from graftwise.api.running import checked_jobs
 from graftwise.errors import InputError
 from graftwise.modelfile.card import Card
 from graftwise.settings.edits import CardEdit

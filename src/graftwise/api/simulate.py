@@ -2,21 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import tomlkit
 
-from graftwise._paths import CHECKPOINTS, user_path
+from graftwise._paths import user_path
 from graftwise._stored import read_text, read_toml
 from graftwise.api.destinations import check_destination
-from graftwise.api.study import checked_jobs
+from graftwise.api.running import checked_jobs, workers_for
 from graftwise.matching.history.read import read_history
 from graftwise.matching.history.records import History
 from graftwise.matching.history.settings import SimulationSettings
-from graftwise.validation.checkpoints import Checkpoints
-from graftwise.validation.cluster import Cluster
-from graftwise.validation.workers import Progress, Signal, Workers
+from graftwise.validation.workers import Progress, Signal
 
 if TYPE_CHECKING:
     from graftwise.api.simulation_results import SimulationResults
@@ -108,7 +105,8 @@ class Simulation:
             The check against history, the verdict, the model of benefit and the report.
         """
         jobs = checked_jobs(jobs)
-        kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
+        if resume is not None:
+            check_destination(resume)  # before the tables, which are slow to read
         history, policies = self._read()
         if say:
             for note in history.notes:
@@ -116,8 +114,7 @@ class Simulation:
         from graftwise.api.simulation_results import SimulationResults, Source
         from graftwise.study.simulation.run import run_simulation
 
-        with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
-            workers = Workers(jobs, progress, kept, cluster, cancel)
+        with workers_for(jobs, progress, scheduler, resume, cancel) as workers:
             run = run_simulation(history, self.settings, policies, workers)
         source = Source(self._text, self.settings, self.folder.resolve(), policies, history.notes)
         return SimulationResults(run, source)

@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graftwise._paths import CHECKPOINTS
 from graftwise.api.built import with_build
-from graftwise.api.destinations import check_destination
+from graftwise.api.running import checked_jobs, workers_for
 from graftwise.errors import InputError, Message, Setting
 from graftwise.intake.check import Check, check_table
 from graftwise.intake.cohort import assemble
@@ -21,9 +19,7 @@ from graftwise.settings.study import Settings, merged, section
 from graftwise.settings.study_file import keep_answer, read_study
 from graftwise.study.provenance import checksum
 from graftwise.study.recipes import with_recipe
-from graftwise.validation.checkpoints import Checkpoints
-from graftwise.validation.cluster import Cluster
-from graftwise.validation.workers import Progress, Signal, Workers, default_jobs
+from graftwise.validation.workers import Progress, Signal
 
 if TYPE_CHECKING:
     from graftwise.api.results import Results
@@ -187,9 +183,7 @@ class Study:
         if say:
             for line in intake_summary(cohort):
                 say(line)
-        kept = None if resume is None else Checkpoints(check_destination(resume) / CHECKPOINTS)
-        with closing(Cluster(scheduler)) if scheduler else nullcontext() as cluster:
-            workers = Workers(jobs, progress, kept, cluster, cancel)
+        with workers_for(jobs, progress, scheduler, resume, cancel) as workers:
             if not self.settings.edits:
                 run = run_study(cohort, workers, checksum(self.data), early)
             else:  # the card that the search finds is not the one that is delivered
@@ -197,13 +191,6 @@ class Study:
                 if early:
                     early(run.findings, run.model)
         return Results(run, self.data, jobs)
-
-
-def checked_jobs(jobs: int | None) -> int:
-    if jobs is not None and jobs < 1 and jobs != -1:
-        mend = "Give 1 or more, or leave it out to use every core."
-        raise InputError(f"jobs is {jobs}.", mend, setting=Setting(("jobs",)))
-    return jobs or default_jobs()
 
 
 def _names(given: Any) -> list[str]:

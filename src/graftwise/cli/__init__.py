@@ -18,6 +18,8 @@ from graftwise.saving import disk_is_full
 
 
 def main() -> None:
+    # Fits keep to one thread, and idle ones would spin on the cores that the workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # or collections take a fifth of the time that imports do
     atexit.register(gc.freeze)  # or a last collection delays the exit by most of a second
     for stream in (sys.stdout, sys.stderr):

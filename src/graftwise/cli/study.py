@@ -51,9 +51,10 @@ def demo(
     if recipe == simulate.DEMO:
         simulate.demo(out, seed, jobs)
         return
+    from graftwise.report import preload
     from graftwise.validation.warm_up import warming
 
-    with warming(jobs):
+    with warming(jobs, preload):
         from graftwise.cli.running import run_demo
 
         run_demo(recipe, out, seed, jobs)
@@ -168,9 +169,10 @@ def fit(
     reading: options.Reading,
 ) -> None:
     """Build and validate a score, with its report and calculator."""
+    from graftwise.report import preload
     from graftwise.validation.warm_up import warming
 
-    with warming(jobs):
+    with warming(jobs, preload):
         from graftwise.api.study import Study
         from graftwise.cli import asking
         from graftwise.cli.cohort import study_of

@@ -114,10 +114,9 @@ class Binned:
         return [own[:size] for own, size in zip(self.table(weight), sizes, strict=True)]
 
     def looked_up(self, table: np.ndarray, variables: Ints | None = None) -> np.ndarray:
-        """Each row of `table` has an entry for each bin of a variable. This gives each patient's."""
-        return _looked_up(
-            self.codes, table, np.arange(len(table)) if variables is None else variables
-        )
+        """Each patient's entry in each row of `table`, whose rows go by the bins of `variables`."""
+        variables = np.arange(len(table)) if variables is None else variables
+        return _looked_up(self.codes, table, variables)
 
     @cached_property
     def gaps(self) -> Bools:

@@ -1,6 +1,7 @@
 """Run a study: fit the delivered model, and validate the procedure that built it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
+from graftwise.analyses import stability
 from graftwise.analyses.base import Context, ScoredCohort
 from graftwise.analyses.catalogue import (
     ANALYSES,
@@ -40,6 +42,7 @@ from graftwise.study.results import ColumnSummary, Findings
 from graftwise.study.stored_targets import check_joint
 from graftwise.study.targets import over_targets
 from graftwise.validation.engine import Resampled, fit_everyone, resample
+from graftwise.validation.fitting import Fitted
 from graftwise.validation.group_rule import card_of
 from graftwise.validation.summary import exact_decisions, is_thinned, judge_blanks, summarise
 from graftwise.validation.target_totals import totals_at_targets
@@ -67,14 +70,21 @@ def run_study(cohort: Cohort, workers: Workers, checksum: str, early: Early | No
     `early` is given the findings and the model once nothing that is left can change the verdict.
     """
     check_analyses(ANALYSES, cohort)
-    context = _validate(cohort, workers)
-    first = run_analyses({key: ANALYSES[key] for key in FOR_THE_VERDICT}, context)
-    findings = None
-    if early:
-        findings, key = _findings(context, first, _columns(context), checksum), context.delivered
-        early(findings, deliver(context.resampled.fits[key], cohort, findings, key))
-    rest = {key: own for key, own in ANALYSES.items() if key not in FOR_THE_VERDICT}
-    run = conclude(context, first.joined(run_analyses(rest, context)), checksum, findings)
+    models, final = _fit_delivered(cohort, workers)
+    with ExitStack() as stack:
+        refits = stability.start(cohort, models, workers)
+        started = {stability.KEY: stack.enter_context(closing(refits))} if refits else {}
+        context = replace(_validate(cohort, models, final, workers), started=started)
+        outputs = run_analyses({key: ANALYSES[key] for key in FOR_THE_VERDICT}, context)
+        findings, key = _findings(context, outputs, _columns(context), checksum), context.delivered
+        if early:
+            early(findings, deliver(context.resampled.fits[key], cohort, findings, key))
+        # What was started comes last, so that the workers have something to do throughout.
+        rest = sorted(
+            (key for key in ANALYSES if key not in FOR_THE_VERDICT), key=started.__contains__
+        )
+        outputs = outputs.joined(run_analyses({key: ANALYSES[key] for key in rest}, context))
+    run = conclude(context, outputs, checksum, findings)
     if not isinstance(context.fits[context.delivered].model, CardModel):
         return run
     return replace(
@@ -139,23 +149,36 @@ def _saved(settings: Settings, resampled: Resampled) -> list[str]:
     return [key for key in keys if resampled.final[key].model is not None]
 
 
-def _validate(cohort: Cohort, workers: Workers) -> Context:
+def _fit_delivered(
+    cohort: Cohort, workers: Workers
+) -> tuple[dict[str, Any], dict[str, list[Fitted]]]:
+    """The study's models, and the delivered one's fit to everyone.
+
+    That comes first, so that a bad option fails at once and the workers find the kernels compiled.
+    """
     settings = cohort.rows.settings
-    sample, policy, seed = cohort.sample, settings.threshold, settings.seed
     models, delivered = estimators(cohort), settings.models.deliver
-    repeats = settings.validation.repeats_for(len(sample.y))
     for key in (delivered, *settings.models.save):
         models[key].check_storable(f'{MODELS[key]} ("{key}")')
         check_joint(key, models[key], cohort)
-    # First, so that a bad option fails at once and the workers find the kernels compiled.
     workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
-    final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)
+    own = {delivered: models[delivered]}
+    final = fit_everyone(own, cohort.sample, settings.threshold, settings.seed)
     workers.tell(step, 1, 1)
+    return models, final
+
+
+def _validate(
+    cohort: Cohort, models: dict[str, Any], final: dict[str, list[Fitted]], workers: Workers
+) -> Context:
+    settings = cohort.rows.settings
+    sample, policy, seed = cohort.sample, settings.threshold, settings.seed
+    repeats = settings.validation.repeats_for(len(sample.y))
     splits = repeated_folds(
         sample.fold_strata, sample.patients, settings.validation.folds, repeats, seed
     )
     resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
-    rest = {key: model for key, model in models.items() if key != delivered}
+    rest = {key: model for key, model in models.items() if key not in final}
     resampled = resampled.with_final(final | fit_everyone(rest, sample, policy, seed, workers))
     return measure(cohort, resampled, models, workers)
 

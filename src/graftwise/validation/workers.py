@@ -1,22 +1,19 @@
 """Where the many fits of a study run."""
 
-import gc
-import os
-import signal
-import threading
-import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from multiprocessing import current_process
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from graftwise.errors import Cancelled, CellWarning
 from graftwise.validation.checkpoints import Checkpoints
+from graftwise.validation.crew import Batch, crew_for
 
 if TYPE_CHECKING:  # it brings in pandas
     from graftwise.validation.cluster import Cluster
@@ -51,51 +48,8 @@ def _perform(work: partial[Result], task: Any) -> Result:
         return work(task)
 
 
-def _in_worker(work: partial[Result], place: int, task: Any) -> tuple[int, Result]:
-    result = _perform(work, task)
-    _freeze_once(work.func.__module__)
-    return place, result
-
-
-@cache
-def _freeze_once(module: str) -> None:
-    """Put the libraries that a module's work has loaded out of the garbage collector's sight.
-
-    Without psutil, joblib collects every second, and would spend a tenth of it on them.
-    """
-    gc.collect()
-    gc.freeze()
-
-
-def _depend_on(parent: int) -> None:
-    """A worker leaves interrupts to its parent, and does not outlive one that is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    if os.name == "posix":  # Windows does not give an orphan a new parent
-        threading.Thread(target=watch, daemon=True).start()
-
-
 def default_jobs() -> int:
     return min(cpu_count(), MOST_BY_DEFAULT)
-
-
-@contextmanager
-def started(jobs: int, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
-    """The results of joblib's `calls`, which start at once. Leaving early stops the workers."""
-    parallel = Parallel(
-        jobs, return_as="generator_unordered", initializer=_depend_on, initargs=(os.getpid(),)
-    )
-    results = parallel(calls)
-    try:
-        yield results
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # about the calls that were dropped
-            results.close()
 
 
 @dataclass(frozen=True)
@@ -114,35 +68,12 @@ class Workers:
         `work` is a module's function, whose result depends on its arguments alone. The data are
         bound to it by `partial`, and the seeds go in the tasks.
         """
-        if not tasks:
-            return []
-        results: dict[int, Result] = {}
-        if kept := self.checkpoints:
-            names = kept.names(work, tasks)
-            results = {place: own for place, name in enumerate(names) for own in kept.find(name)}
-        self.tell(step, len(results), len(tasks))
-        waiting = [(place, task) for place, task in enumerate(tasks) if place not in results]
-        # Closing it, as Ctrl-C does, stops the workers.
-        with closing(self._run(work, waiting)) as finished:
-            for place, result in finished:
-                results[place] = result
-                if kept:
-                    kept.keep(names[place], result)
-                self.tell(step, len(results), len(tasks))
-        return [results[place] for place in range(len(tasks))]
+        with closing(self.start(step, work, tasks)) as started:
+            return started.results()
 
-    def _run(
-        self, work: partial[Result], tasks: list[tuple[int, Any]]
-    ) -> Generator[tuple[int, Result], None, None]:
-        if self.cluster:
-            yield from self.cluster.run(partial(_perform, work), tasks)
-        elif self.jobs == 1 or len(tasks) <= 1:
-            yield from ((place, _perform(work, task)) for place, task in tasks)
-        else:
-            calls = (delayed(_in_worker)(work, *task) for task in tasks)
-            with started(self.jobs, calls) as results:
-                for result in results:  # noqa: UP028  (`yield from` would close it, noisily)
-                    yield result
+    def start(self, step: str, work: partial[Result], tasks: Sequence[Any]) -> "Started[Result]":
+        """As `map`, but the workers do these tasks when they have no others. Close the result."""
+        return Started(self, step, work, tasks)
 
     def tell(self, step: str, done: int, total: int) -> None:
         if self.progress:
@@ -152,3 +83,47 @@ class Workers:
     def stop_if_cancelled(self) -> None:
         if self.cancel is not None and self.cancel.is_set():
             raise Cancelled("The run was cancelled.")
+
+
+class Started(Generic[Result]):
+    """A step whose results have not been asked for yet."""
+
+    def __init__(
+        self, workers: Workers, step: str, work: partial[Result], tasks: Sequence[Any]
+    ) -> None:
+        self.workers, self.step, self.total = workers, step, len(tasks)
+        self._work, self._found = partial(_perform, work), dict[int, Result]()
+        if tasks and (kept := workers.checkpoints):
+            self._names = kept.names(work, tasks)
+            places = enumerate(self._names)
+            self._found = {place: own for place, name in places for own in kept.find(name)}
+        self._left = [(place, task) for place, task in enumerate(tasks) if place not in self._found]
+        jobs = cpu_count() if workers.jobs == -1 else workers.jobs
+        # A daemon, such as a worker of the user's own pool, may start no process.
+        is_shared = jobs > 1 and len(self._left) > 1 and not current_process().daemon
+        self._batch = None
+        if is_shared and not workers.cluster:
+            self._batch = Batch(crew_for(jobs), self._work, self._left)
+
+    def results(self) -> list[Result]:
+        if not self.total:
+            return []
+        workers, found = self.workers, self._found
+        workers.tell(self.step, len(found), self.total)
+        for place, result in self._as_finished():
+            found[place] = result
+            if workers.checkpoints:
+                workers.checkpoints.keep(self._names[place], result)
+            workers.tell(self.step, len(found), self.total)
+        return [found[place] for place in range(self.total)]
+
+    def _as_finished(self) -> Iterator[tuple[int, Result]]:
+        if self.workers.cluster:
+            return self.workers.cluster.run(self._work, self._left)
+        if self._batch:
+            return self._batch.results()
+        return ((place, self._work(task)) for place, task in self._left)
+
+    def close(self) -> None:
+        if self._batch:
+            self._batch.close()

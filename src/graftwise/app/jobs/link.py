@@ -21,7 +21,7 @@ def python(module: str, *arguments: str) -> list[str]:
 def end_group(leader: int) -> None:
     """End a job process and its workers.
 
-    Not by SIGKILL: joblib's tracker outlives SIGTERM, to delete the arrays that workers shared.
+    Not by SIGKILL: loky's tracker outlives SIGTERM, to free the locks that workers shared.
     """
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], capture_output=True)

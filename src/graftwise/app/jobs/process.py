@@ -13,7 +13,6 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
-from joblib import parallel_config
 from pydantic import TypeAdapter
 
 from graftwise.app.jobs import store
@@ -27,7 +26,6 @@ from graftwise.errors import CellWarning, InputError, message_of
 from graftwise.validation.workers import default_jobs
 
 Send = Callable[[str, Any], None]
-WORKERS_STAY = 3600  # seconds without work, after which they give their memory back
 
 
 def perform(file: Path, root: Path, jobs: int, send: Send) -> dict[str, Any]:
@@ -101,12 +99,11 @@ def main(root: Path, jobs: int, warm: bool, has_job: bool) -> None:
             end_group(os.getpid())
 
     warming = Warming(jobs, lambda: not waiting.empty()) if warm else None
-    with parallel_config("loky", idle_worker_timeout=WORKERS_STAY):
-        while True:
-            if warming and not has_job and warming.go_on():
-                warming = None
-            send("ended", perform(waiting.get(), root, jobs, send))
-            has_job = False
+    while True:
+        if warming and not has_job and warming.go_on():
+            warming = None
+        send("ended", perform(waiting.get(), root, jobs, send))
+        has_job = False
 
 
 if __name__ == "__main__":

@@ -9,12 +9,13 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from importlib import import_module
 
 from graftwise.app.jobs.link import python
-from graftwise.validation.warm_up import warming
+from graftwise.report import preload
+from graftwise.validation.warm_up import loading, warm_workers
 from graftwise.validation.workers import Workers
 
 GLANCE = 0.05  # seconds between looks for a real job
@@ -38,8 +39,13 @@ class Warming:
         return not self.stages
 
     def _load(self) -> bool:
-        with warming(self.jobs):
+        batch = warm_workers(self.jobs, preload)
+        with loading():
             import_module("graftwise.api.study")
+            import_module("graftwise.study.run")
+        if batch:
+            with closing(batch):
+                list(batch.results())
         return True
 
     def _compile(self) -> bool:
@@ -61,7 +67,8 @@ class Warming:
         return True
 
     def _load_the_report(self) -> bool:
-        import_module("graftwise.report.report")
+        preload()
+        import_module("graftwise.report.embedded")
         return True
 
 

@@ -73,8 +73,8 @@ class Terms:
     """`gram` holds the centred terms' weighted cross-products, with any ridge on its diagonal.
 
     `cross` is each term's product with the target. `charges(chosen)` says what each term would cost
-    as an addition to `chosen`. `barred` marks the pairs that no set may hold. The `forced` terms are
-    in every set, and their coefficients may have either sign.
+    as an addition to `chosen`. `barred` marks the pairs that no set may hold. The `forced` terms
+    are in every set, and their coefficients may have either sign.
     """
 
     gram: Floats
