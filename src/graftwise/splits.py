@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from graftwise._types import Floats, Ints
 
+_MIX = np.uint64(1_000_003)
+
 
 def row_keys(columns: Iterable[ArrayLike]) -> NDArray[np.uint64]:
-    """A hash of each row's values."""
+    """A hash of each row's values. A matrix of rows x columns counts as so many columns."""
     keys = np.zeros(1, np.uint64)
     for column in columns:
         values = column.array if isinstance(column, pd.Series) else np.asarray(column)
@@ -23,7 +25,9 @@ def row_keys(columns: Iterable[ArrayLike]) -> NDArray[np.uint64]:
             # NaN and zero each have several bit patterns.
             values = np.asarray(values, dtype=float) + 0.0
             values[np.isnan(values)] = np.inf
-        keys = keys * np.uint64(1_000_003) + pd.util.hash_array(values)
+        hashes = pd.util.hash_array(values.T.ravel() if values.ndim > 1 else values)
+        for own in np.atleast_2d(hashes.reshape(values.shape[::-1])):
+            keys = keys * _MIX + own
     return pd.util.hash_array(keys)
 
 

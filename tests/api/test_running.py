@@ -60,7 +60,8 @@ def test_reading_a_checkpoint_runs_no_code(tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     (tmp_path / "name").write_bytes(pickle.dumps(Planted()))
-    assert checkpoints.Checkpoints(tmp_path).find("name") == [] and not (tmp_path / "ran").exists()
+    assert checkpoints.Checkpoints(tmp_path).find(lambda: "name") == []
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks for the workers in /proc")

@@ -17,6 +17,7 @@ from graftwise.models.cards import CardModel
 from graftwise.privacy import pool_neighbours
 from graftwise.settings.models import ModelKey
 from graftwise.validation.bootstrap import draw, refit, succeeded
+from graftwise.validation.fitting import risk_of_rows
 from graftwise.validation.sample import Sample
 from graftwise.validation.workers import Started, Workers
 
@@ -145,7 +146,7 @@ def _refit(
     fitted = refit(model, sample, draw(sample, seed, number), (seed + number) % 2**32)
     if fitted is None:
         return None
-    return fitted.predict_proba(sample.frame.iloc[watched])[:, 1], _choices(fitted)
+    return risk_of_rows(fitted, sample, watched), _choices(fitted)
 
 
 def _choices(model: Any) -> Choices:

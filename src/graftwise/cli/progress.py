@@ -1,22 +1,17 @@
 """Show a long run's steps in the terminal."""
 
+import sys
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol, TypeVar
-
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-)
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from graftwise._paths import CHECKPOINTS
 from graftwise.cli.output import announce
 from graftwise.validation import workers
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
 
 
 class _Results(Protocol):
@@ -27,34 +22,48 @@ class _Results(Protocol):
 Results = TypeVar("Results", bound=_Results)
 
 
+class _Bars:
+    """They appear with the first step, so that bad input does not wait for their library."""
+
+    def __init__(self) -> None:
+        self.steps: dict[str, TaskID] = {}
+
+    @cached_property
+    def shown(self) -> "Progress":
+        from rich import progress
+        from rich.console import Console
+
+        bars = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            console=Console(stderr=True),
+            redirect_stdout=False,
+        )
+        bars.start()
+        return bars
+
+    def advance(self, step: str, done: int, total: int) -> None:
+        if step not in self.steps:
+            self.steps[step] = self.shown.add_task(step)
+        self.shown.update(self.steps[step], completed=done, total=total)
+
+
 def showing_progress(run: Callable[[workers.Progress], Results], out: Path) -> Results:
     """Run and save, with a bar for each step, and then print the summary."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
-    steps: dict[str, TaskID] = {}
-
-    def advance(step: str, done: int, total: int) -> None:
-        bar.start()
-        if step not in steps:
-            steps[step] = bar.add_task(step)
-        bar.update(steps[step], completed=done, total=total)
-
+    bars = _Bars()
     try:
-        results = run(advance)
-        advance("Writing the report", 0, 1)
+        results = run(bars.advance)
+        bars.advance("Writing the report", 0, 1)
         results.save(out)
-        advance("Writing the report", 1, 1)
+        bars.advance("Writing the report", 1, 1)
     except KeyboardInterrupt:
         if (out / CHECKPOINTS).is_dir():
-            bar.console.print("Stopped. Run the same command again to resume.")
+            print("Stopped. Run the same command again to resume.", file=sys.stderr)
         raise
     finally:
-        if bar.live.is_started:
-            bar.stop()
+        if bars.steps:
+            bars.shown.stop()
     announce(results.summary(), out)
     return results

@@ -16,7 +16,6 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import pdtrc, rel_entr
 
 from graftwise._types import Bools, Floats, Ints
@@ -64,6 +63,8 @@ def similar_rows(table: CodedRows, y: Floats, predictors: list[str], groups: Int
     best = sorted(leads.values(), key=lambda own: -own.reach * table.information[own.agreed].sum())
     if sound := [own for own in best[:MOST_TRIED] if own.proven or _beyond_chance(table, own)]:
         links += _linked(table, sound)
+    from scipy.sparse.csgraph import connected_components  # slow to load, with scipy.linalg
+
     first, second = (np.concatenate(side) for side in zip(*links, strict=True))
     graph = coo_array((np.ones(len(first)), (first, second)), shape=(len(y), len(y)))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)

@@ -118,7 +118,8 @@ class Points:
         """
         points = np.empty(values.shape, order="F")
         for j, (item, column) in enumerate(zip(self.items, values.T, strict=True)):
-            points[:, j] = np.nan_to_num(item.score(column), nan=item.typical)
+            own = item.score(column)
+            points[:, j] = np.where(np.isnan(own), item.typical, own)
         return points
 
     def totals(self, values: Floats) -> Floats:

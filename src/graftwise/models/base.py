@@ -29,6 +29,7 @@ from graftwise.prepare.variables import Variable, encode, encode_typed, learn_va
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 
 LEAF = 10  # the fewest patients in a leaf of any tree, so that none can be told apart
+HASHED_AT_ONCE = 1_000_000  # cells
 
 
 @dataclass(frozen=True)
@@ -180,7 +181,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         variables.sort(key=lambda v: v.name)
         values = self._screen(variables, encode_typed(variables, typed), asked)
         del typed  # of a registry, it is too large to keep
-        order, patients = canonical_order(row_keys([*values.T, *outcome.T]), patients, weight)
+        blocks = np.array_split(values, 1 + values.size // HASHED_AT_ONCE, axis=1)
+        order, patients = canonical_order(row_keys([*blocks, outcome]), patients, weight)
         source[used[order]] = np.arange(len(order))
         data = Training(
             self.variables_,
@@ -233,7 +235,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
             raise InputError(cause, "Add or rename those columns.", column=absent[0])
         return encode(self.variables_, frame)
 
-    def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
+    def predict_proba(self, X: pd.DataFrame | ArrayLike | TypedColumns) -> Floats:
         """The probability of each outcome.
 
         Args:
@@ -242,8 +244,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         Returns:
             An array with a row for each patient, whose second column is the risk of the event.
         """
-        check_is_fitted(self, "variables_")
-        risk = self._risk(self.encode(self._frame(X, reset=False)))
+        risk = self._risk(self._values(X))
         if self.offset_:
             risk = expit(logit(risk) + self.offset_)
         return both_classes(risk)
@@ -256,6 +257,12 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         """
         likelier = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likelier]
+
+    def _values(self, X: pd.DataFrame | ArrayLike | TypedColumns) -> Floats:
+        check_is_fitted(self, "variables_")
+        if isinstance(X, TypedColumns):
+            return encode_typed(self.variables_, X)
+        return self.encode(self._frame(X, reset=False))
 
     def _named(self, typed: TypedColumns) -> TypedColumns:
         self.feature_names_in_ = np.array(typed.names, object)
@@ -298,7 +305,8 @@ def _outcome(y: ArrayLike, weight: Floats) -> tuple[np.ndarray, Floats]:
         raise InputError(
             "Input y contains infinity. Give the outcome as two values, such as 0 and 1."
         )
-    check_classification_targets(labels)
+    if labels.dtype.kind != "f" or (labels % 1).any():  # whole numbers pass, but slowly
+        check_classification_targets(labels)
     classes = np.unique(labels[weight > 0])
     if len(classes) > 2:
         raise InputError(

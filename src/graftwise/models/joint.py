@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags, column_or_1d
-from sklearn.utils.validation import check_is_fitted
 
 from graftwise._types import Floats, Ints
 from graftwise._words import plain
@@ -51,10 +50,6 @@ class JointModel(RiskModel):
     def index(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """One number for each row that ranks its risks, such as a card's total."""
         return self._index(self._values(X))
-
-    def _values(self, X: pd.DataFrame | ArrayLike) -> Floats:
-        check_is_fitted(self, "lines_")
-        return self.encode(self._frame(X, reset=False))
 
     def at(self, target: Any) -> RiskModel:
         """The model of one target, as an ordinary fitted model of a yes/no outcome.

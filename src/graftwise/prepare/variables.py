@@ -186,7 +186,7 @@ def learn_variables(
 
 
 def encode_typed(variables: Sequence[Variable], typed: TypedColumns) -> Floats:
-    """As `encode`, for the columns from which these variables were learned."""
+    """As `encode`, for columns that were read with those from which the variables were learned."""
     place = {name: place for place, name in enumerate(typed.names)}
     values = np.empty((len(typed), len(variables)), order="F")
     for v, variable in enumerate(variables):

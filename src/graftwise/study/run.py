@@ -42,7 +42,6 @@ from graftwise.study.results import ColumnSummary, Findings
 from graftwise.study.stored_targets import check_joint
 from graftwise.study.targets import over_targets
 from graftwise.validation.engine import Resampled, fit_everyone, resample
-from graftwise.validation.fitting import Fitted
 from graftwise.validation.group_rule import card_of
 from graftwise.validation.summary import exact_decisions, is_thinned, judge_blanks, summarise
 from graftwise.validation.target_totals import totals_at_targets
@@ -70,11 +69,11 @@ def run_study(cohort: Cohort, workers: Workers, checksum: str, early: Early | No
     `early` is given the findings and the model once nothing that is left can change the verdict.
     """
     check_analyses(ANALYSES, cohort)
-    models, final = _fit_delivered(cohort, workers)
+    models = _checked_models(cohort)
     with ExitStack() as stack:
         refits = stability.start(cohort, models, workers)
         started = {stability.KEY: stack.enter_context(closing(refits))} if refits else {}
-        context = replace(_validate(cohort, models, final, workers), started=started)
+        context = replace(_validate(cohort, models, workers), started=started)
         outputs = run_analyses({key: ANALYSES[key] for key in FOR_THE_VERDICT}, context)
         findings, key = _findings(context, outputs, _columns(context), checksum), context.delivered
         if early:
@@ -149,31 +148,22 @@ def _saved(settings: Settings, resampled: Resampled) -> list[str]:
     return [key for key in keys if resampled.final[key].model is not None]
 
 
-def _fit_delivered(
-    cohort: Cohort, workers: Workers
-) -> tuple[dict[str, Any], dict[str, list[Fitted]]]:
-    """The study's models, and the delivered one's fit to everyone.
-
-    That comes first, so that a bad option fails at once and the workers find the kernels compiled.
-    """
-    settings = cohort.rows.settings
-    models, delivered = estimators(cohort), settings.models.deliver
-    for key in (delivered, *settings.models.save):
+def _checked_models(cohort: Cohort) -> dict[str, Any]:
+    models, asked = estimators(cohort), cohort.rows.settings.models
+    for key in (asked.deliver, *asked.save):
         models[key].check_storable(f'{MODELS[key]} ("{key}")')
         check_joint(key, models[key], cohort)
-    workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
-    own = {delivered: models[delivered]}
-    final = fit_everyone(own, cohort.sample, settings.threshold, settings.seed)
-    workers.tell(step, 1, 1)
-    return models, final
+    return models
 
 
-def _validate(
-    cohort: Cohort, models: dict[str, Any], final: dict[str, list[Fitted]], workers: Workers
-) -> Context:
+def _validate(cohort: Cohort, models: dict[str, Any], workers: Workers) -> Context:
     settings = cohort.rows.settings
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
-    repeats = settings.validation.repeats_for(len(sample.y))
+    delivered, repeats = settings.models.deliver, settings.validation.repeats_for(len(sample.y))
+    # First, so that a bad option fails at once.
+    workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
+    final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)
+    workers.tell(step, 1, 1)
     splits = repeated_folds(
         sample.fold_strata, sample.patients, settings.validation.folds, repeats, seed
     )

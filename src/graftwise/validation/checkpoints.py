@@ -3,7 +3,9 @@
 import io
 import pickle
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -38,30 +40,31 @@ class Checkpoints:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.started = folder, time.monotonic()
-        self.waiting: dict[str, bytes] = {}
+        self.waiting: list[tuple[Callable[[], str], bytes]] = []
         self.versions = [__version__, *map(version, ("numpy", "scipy", "scikit-learn", "numba"))]
 
-    def names(self, work: Any, tasks: Any) -> list[str]:
+    def names(self, work: Any, tasks: Any) -> list[Callable[[], str]]:
+        """What gives each task's name. A short study never needs them, and they take a while."""
         start = digest((self.versions, work))
-        return [f"{start}-{digest(task)}" for task in tasks]
+        return [cache(lambda task=task: f"{start}-{digest(task)}") for task in tasks]
 
-    def find(self, name: str) -> list[Any]:
+    def find(self, name: Callable[[], str]) -> list[Any]:
         try:
-            return _read((self.folder / name).read_bytes())
+            return _read((self.folder / name()).read_bytes()) if self.folder.is_dir() else []
         except OSError:
             return []
 
-    def keep(self, name: str, result: Any) -> None:
-        if _read(content := pickle.dumps(result)):
-            self.waiting[name] = content
+    def keep(self, name: Callable[[], str], result: Any) -> None:
+        self.waiting.append((name, pickle.dumps(result)))
         if time.monotonic() - self.started < PATIENCE:
             return
         with suppress(OSError):  # a full disk costs the chance to resume, not the study
             self.folder.mkdir(parents=True, exist_ok=True)
             while self.waiting:
-                name, content = self.waiting.popitem()
+                name, content = self.waiting.pop()
                 try:
-                    (self.folder / name).write_bytes(content)
+                    if _read(content):
+                        (self.folder / name()).write_bytes(content)
                 except OSError:
-                    (self.folder / name).unlink()
+                    (self.folder / name()).unlink()
                     raise

@@ -14,7 +14,7 @@ from graftwise.models.cards import CardModel, card_json
 from graftwise.models.existing import ExistingScore
 from graftwise.settings.threshold import YOUDEN, ThresholdPolicy
 from graftwise.splits import Split
-from graftwise.validation.fitting import Fitted, event_risk, fit_targets
+from graftwise.validation.fitting import Fitted, fit_targets, risk_of_rows
 from graftwise.validation.group_rule import learn_limits
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import Standing, standing
@@ -184,42 +184,49 @@ def watched_rows(splits: Sequence[Split]) -> list[Ints]:
 
 def _hold_out(
     sample: Sample, policy: ThresholdPolicy, task: tuple[Any, Split, Ints, int]
-) -> list[np.ndarray]:
+) -> dict[str, np.ndarray]:
     model, split, watched, seed = task
     return _scored(sample, fit_targets(model, sample, split.train, policy, seed), split, watched)
 
 
 def _scored(
     sample: Sample, fits: Sequence[Fitted], split: Split, watched: Ints
-) -> list[np.ndarray]:
+) -> dict[str, np.ndarray]:
     """One split's part of each field of `HeldOut`, as plain arrays that a checkpoint can keep."""
-    (train, test, _), by_target = split, []
+    (train, test, _), by_target = split, list[dict[str, Any]]()
     for fitted, own in zip(fits, sample.by_target(), strict=True):
         risk = np.full(len(own.y), np.nan)
         risk[train] = fitted.risk
-        risk[test] = event_risk(fitted.model, own.frame.iloc[test])
-        stood = standing(risk[test], risk, own.weights(train))
-        limits = learn_limits(fitted, own, train)
+        risk[test] = risk_of_rows(fitted.model, own, test)
         by_target.append(
-            (risk[test], fitted.threshold, fitted.qualified, risk[watched], stood, limits)
+            {
+                "risk": risk[test],
+                "threshold": fitted.threshold,
+                "qualified": fitted.qualified,
+                "refit": risk[watched],
+                "standing": standing(risk[test], risk, own.weights(train)),
+                "limits": learn_limits(fitted, own, train),
+            }
         )
     cards = [fit.model.shifted_card_ for fit in fits if isinstance(fit.model, CardModel)]
-    texts = np.array([card_json().dump_json(card) for card in cards])
-    return [*(np.stack(values, axis=-1) for values in zip(*by_target, strict=True)), texts]
+    found = {name: np.stack([own[name] for own in by_target], axis=-1) for name in by_target[0]}
+    return found | {"cards": np.array([card_json().dump_json(card) for card in cards])}
 
 
 def _gather(
-    outputs: list[list[np.ndarray]], sample: Sample, splits: Sequence[Split], watched: list[Ints]
+    outputs: list[dict[str, np.ndarray]],
+    sample: Sample,
+    splits: Sequence[Split],
+    watched: list[Ints],
 ) -> HeldOut:
     shape = (_repeats(splits), len(sample.y), len(sample.outcome.targets()))
     risk, threshold, refit = np.full((3, *shape), np.nan)
-    stood, qualified = np.full((len(Standing._fields), *shape), np.nan), []
+    stood = np.full((len(Standing._fields), *shape), np.nan)
     for (_, test, repeat), rows, output in zip(splits, watched, outputs, strict=True):
-        risk[repeat, test], threshold[repeat, test], met = output[:3]
-        refit[repeat, rows], stood[:, repeat, test] = output[3:5]
-        qualified.append(met)
+        risk[repeat, test], threshold[repeat, test] = output["risk"], output["threshold"]
+        refit[repeat, rows], stood[:, repeat, test] = output["refit"], output["standing"]
     np.copyto(refit, risk, where=np.isnan(refit))
-    texts = (output[-1].tolist() for output in outputs)
+    texts = (output["cards"].tolist() for output in outputs)
     cards: list[list[Card]] = [list(map(card_json().validate_json, own)) for own in texts if own]
-    limits = np.array([output[5] for output in outputs])
-    return HeldOut(risk, threshold, np.array(qualified), refit, Standing(*stood), cards, limits)
+    qualified, limits = (np.array([own[key] for own in outputs]) for key in ("qualified", "limits"))
+    return HeldOut(risk, threshold, qualified, refit, Standing(*stood), cards, limits)

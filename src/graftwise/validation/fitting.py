@@ -21,6 +21,7 @@ from graftwise.errors import InputError
 from graftwise.models.base import RiskModel, both_classes
 from graftwise.models.joint import JointModel
 from graftwise.outcomes.kinds import Ladder
+from graftwise.prepare.typed_columns import TypedColumns
 from graftwise.settings.threshold import ThresholdPolicy
 from graftwise.splits import stratified_folds
 from graftwise.validation.sample import Sample
@@ -123,8 +124,14 @@ class _TrainingSet:
         return np.concatenate(risks)[np.argsort(np.concatenate([fold.test for fold in folds]))]
 
 
-def event_risk(classifier: Any, frame: pd.DataFrame) -> Floats:
+def event_risk(classifier: Any, frame: pd.DataFrame | TypedColumns) -> Floats:
     return classifier.predict_proba(frame)[:, 1]
+
+
+def risk_of_rows(classifier: Any, sample: Sample, rows: Ints) -> Floats:
+    """For some rows of the sample to whose other rows, or the same, it was fitted."""
+    is_ours = isinstance(classifier, RiskModel)
+    return event_risk(classifier, sample.columns(rows) if is_ours else sample.frame.iloc[rows])
 
 
 def correct(model: Any, risk: Floats, rate: float, prevalence: float) -> tuple[Any, Floats]:

@@ -135,8 +135,13 @@ class Sample:
                 frame[name] = pooled(frame[name].to_numpy(), span.take(rows))[0]
         return frame
 
+    def columns(self, rows: Ints) -> TypedColumns | pd.DataFrame:
+        """These rows for a `RiskModel`: already read, where reading depends on no row."""
+        typed = self._reading.typed
+        return self.frame.iloc[rows] if typed is None else typed.take(rows)
+
     def training_columns(self, rows: Ints) -> TypedColumns | pd.DataFrame:
-        """`training_frame` for a `RiskModel`: already read, where reading depends on no row."""
+        """As `training_frame`, in the form that `columns` gives."""
         if (everyone := self._reading.typed) is None:
             return self.training_frame(rows)
         typed = everyone.take(rows)
