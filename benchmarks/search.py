@@ -19,6 +19,7 @@ from scipy.special import expit
 from graftwise import PointScore
 from graftwise._types import Floats, Ints
 from graftwise.models.newton import fit_line
+from graftwise.models.point_score.exact.few_rules import members
 from graftwise.models.point_score.exact.patterns import Problem, collapse, gather
 from graftwise.models.point_score.exact.search import search
 from graftwise.models.point_score.points import whole_points
@@ -63,9 +64,7 @@ def deciles(X: pd.DataFrame) -> tuple[Binned, Ints, Ints]:
 
 def our_search(binned: Binned, variable: Ints, mask: Ints, y: Ints) -> Ints:
     """Whole points for each rule, by the search and the rounding that `PointScore` uses."""
-    hits = np.zeros((len(binned.bins), 16))
-    for v, own in enumerate(binned.totals(1.0 * y)):
-        hits[v, : len(own)] = own
+    hits = binned.table(1.0 * y)
     problem = Problem(
         codes=binned.codes,
         columns=np.ascontiguousarray(binned.codes.T),
@@ -73,7 +72,7 @@ def our_search(binned: Binned, variable: Ints, mask: Ints, y: Ints) -> Ints:
         weight=np.ones(len(y)),
         rule_variable=variable,
         rule_mask=mask,
-        rule_target=(hits[variable] * (mask[:, None] >> np.arange(16) & 1)).sum(axis=1),
+        rule_target=np.vecdot(hits[variable], members(mask, hits.shape[1])),
         target=float(y.sum()),
         ridge=RIDGE,
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwise._kernels import kernel
-from graftwise._types import Codes, Floats, Ints
+from graftwise._types import Codes, Floats, Ints, Singles
 from graftwise.models.newton import newton
 
 # Each group's pattern, the patterns' design matrix (intercept first) and their weights.
@@ -44,7 +44,7 @@ class Groups(NamedTuple):
     columns: Codes  # variables x groups: the bins of one member
     weight: Floats
     slot: Ints  # a large group's row of `histograms`; -1 for a small one
-    histograms: Floats
+    histograms: Singles
 
 
 @kernel
@@ -91,7 +91,7 @@ def gather(problem: Problem, rules: Ints) -> Groups:
     members, edges = in_order(group, count)
     columns, weight = np.zeros((variables, count), np.uint8), np.zeros(count)
     slot, large = np.zeros(count, np.int64), 0
-    least = max(starts[-1] // (2 * variables), len(group) // _MOST_HISTOGRAMS)
+    least = max(starts[-1] // variables, len(group) // _MOST_HISTOGRAMS)
     for g in range(count):
         slot[g] = large if edges[g + 1] - edges[g] > least else -1
         large += slot[g] >= 0
@@ -99,14 +99,14 @@ def gather(problem: Problem, rules: Ints) -> Groups:
         v = problem.rule_variable[rule]
         for g in range(count):
             columns[v, g] = problem.columns[v, members[edges[g]]]
-    histograms = np.zeros((large, starts[-1]))
+    histograms = np.zeros((large, starts[-1]), np.float32)
     for g in range(count):
         for place in range(edges[g], edges[g + 1]):
             i, own = np.uint64(members[place]), slot[g]
             w = problem.weight[i]
             weight[g] += w
             for v in range(variables if own >= 0 else 0):
-                histograms[np.uint64(own), np.uint64(starts[v] + codes[i, v])] += w
+                histograms[np.uint64(own), np.uint64(starts[v] + codes[i, v])] += np.float32(w)
     return Groups(group, members, edges, columns, weight, slot, histograms)
 
 
