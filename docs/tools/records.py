@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from pkgutil import resolve_name
+from typing import get_args
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -88,8 +89,11 @@ def stored(
 ) -> str:
     """A stored record's described fields, and the records within those, down to `depth`."""
     found: Model = resolve_name(model) if isinstance(model, str) else model
+    if "kind" in found.model_fields and len(get_args(found.model_fields["kind"].annotation)) == 1:
+        title += f" of the kind `{found.model_fields['kind'].default}`"  # one of a union
     if place := page.places.get((found, "")):
-        return paragraphs(heading(level, title), f"It has the same keys as {place}.")
+        same = paragraphs(heading(level, title), f"It has the same keys as {place}.")
+        return "" if place == title else same
     page.places[found, ""] = title
     own_entries, inner, others = [], [], []
     for name, field in found.model_fields.items():

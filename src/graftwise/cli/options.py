@@ -51,7 +51,7 @@ OUT_FILE = flag("FILE", "The CSV file to write. By default the table is printed.
 SEED = flag(
     "N", "The random seed. The same seed gives the same results, with any number of workers."
 )
-JOBS = flag("N", "How many workers run in parallel. By default there is one for each core.")
+JOBS = flag("N", "How many workers run in parallel. By default, one for each core, up to eight.")
 ModelFile = Annotated[
     Path, typer.Argument(help="A model.json, its run folder, or a published model's .toml.")
 ]
