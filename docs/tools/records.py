@@ -89,8 +89,8 @@ def stored(
 ) -> str:
     """A stored record's described fields, and the records within those, down to `depth`."""
     found: Model = resolve_name(model) if isinstance(model, str) else model
-    if "kind" in found.model_fields and len(get_args(found.model_fields["kind"].annotation)) == 1:
-        title += f" of the kind `{found.model_fields['kind'].default}`"  # one of a union
+    if path and (kind := found.model_fields.get("kind")) and len(get_args(kind.annotation)) == 1:
+        title += f" of the kind `{kind.default}`"  # one of a union
     if place := page.places.get((found, "")):
         same = paragraphs(heading(level, title), f"It has the same keys as {place}.")
         return "" if place == title else same
