@@ -33,19 +33,27 @@ class AnalyteColumn:
         return Decision(kind, name, evidence, column_setting(name, "unit"))
 
 
+def named_analyte(name: str, record: ColumnRecord, own: ColumnSettings) -> Analyte | None:
+    """The analyte that the study or the heading says it is, whatever its values."""
+    if own.analyte:
+        return clinical.analyte(own.analyte)
+    return None if own.analyte is False else clinical.match_analyte(name, own.label or record.label)
+
+
+def stated_unit(
+    name: str, analyte: Analyte, record: ColumnRecord, own: ColumnSettings
+) -> str | None:
+    return own.unit or record.unit or clinical.unit_in_name(name, analyte)
+
+
 def recognise(
     name: str, values: Floats, record: ColumnRecord, own: ColumnSettings
 ) -> AnalyteColumn | None:
     if own.analyte is False or len(np.unique(known := values[~np.isnan(values)])) < 3:
         return None
-    analyte = (
-        clinical.analyte(own.analyte)
-        if own.analyte
-        else clinical.match_analyte(name, own.label or record.label)
-    )
-    if analyte is None:
+    if (analyte := named_analyte(name, record, own)) is None:
         return None
-    stated = own.unit or record.unit or clinical.unit_in_name(name, analyte)
+    stated = stated_unit(name, analyte, record, own)
     unit, likely = stated and analyte.unit_named(stated), analyte.likely_units(known)
     if not likely or (stated and not unit):
         return None
@@ -70,12 +78,8 @@ def recognise(
     return AnalyteColumn(analyte, unit or None, likely, (low, high))
 
 
-def doubt(name: str, values: Floats, measure: AnalyteColumn) -> Decision | None:
-    """What is odd about its unit. It can be sent on: it gives counts, but no value."""
-    if mixed := measure.analyte.mixed(values[~np.isnan(values)]):
-        main, other, count = mixed
-        evidence = TableEvidence(main, (other,), count)
-        return Decision(Kind.MIXED_UNITS, name, evidence, column_setting(name, "analyte", False))
+def doubt(name: str, measure: AnalyteColumn) -> Decision | None:
+    """What is odd about its unit. It gives no value, so it can be sent on."""
     if measure.belied:
         fitting = measure.likely[0]
         evidence = TableEvidence(fitting, (measure.belied,))

@@ -36,6 +36,7 @@ from graftwise.intake.codes import CONVENTIONAL, LARGE_PILE, PILE, find_codes
 from graftwise.intake.decisions import Decision, Kind, TableEvidence, column_setting
 from graftwise.intake.identifiers import is_label, is_patient
 from graftwise.intake.impossible import possible_range
+from graftwise.intake.mixed_units import settle_units, written_codes
 from graftwise.intake.reading import derived_afresh, in_use
 from graftwise.questions import Answer, Question
 from graftwise.settings.columns import ColumnSettings
@@ -62,22 +63,26 @@ def blank_codes(
     """The table with such values blank, and its derived columns made afresh.
 
     It looks at `names`, or else at every column in use. A value that is asked about is blank
-    too, until the answer comes.
+    too, until the answer comes. Two units in one column are settled first.
     """
-    frame, records = table.frame.copy(deep=False), dict(table.records)
+    names, read = in_use(table, settings) if names is None else list(names), table.records
+    table = settle_units(table, settings, questions, names)
     decided: list[Decision] = []
+    frame, records = table.frame.copy(deep=False), dict(table.records)
     piles: dict[float, dict[str, str]] = defaultdict(dict)  # by code and column, the evidence
     stated, by_formula = _events(table, settings), _tested(settings.derived.values(), table)
-    for name in in_use(table, settings) if names is None else names:
+    for name in names:
         own, record = settings.column(name), records[name]
         if not _is_judged(name, record, settings):
             continue
-        values = _numbers(
-            frame[name], record, own, [*own.real_values, *stated[name] & CONVENTIONAL]
-        )
+        real = [*own.real_values, *stated[name] & CONVENTIONAL]
+        values, hidden = _numbers(frame[name], record, own, real), written_codes(record, real)
+        if (written := record.unconverted) is not None:
+            values = np.where(np.isin(written, [*hidden.sure, *hidden.doubtful]), written, values)
         known = values[~np.isnan(values)]
         judge = _in_numbers if record.type == "number" else _in_levels
         found = judge(name, known, table, own)
+        found.doubtful += sorted({*hidden.sure, *hidden.doubtful} - {*found.codes, *found.doubtful})
         # A formula that tests for a code may need it.
         found.doubtful += [code for code in found.codes if code in by_formula[name]]
         found.codes = sorted(set(found.codes) - by_formula[name])
@@ -91,7 +96,7 @@ def blank_codes(
         decided += _decisions(name, found, coded, odd, table.rows)
         frame[name], records[name] = _without(frame[name], record, own, blank, found.codes)
     questions += [q for code, seen in sorted(piles.items()) for q in _questions(code, seen)]
-    if all(records[name] is record for name, record in table.records.items()):
+    if all(records[name] is record for name, record in read.items()):
         return table, decided
     return derived_afresh(replace(table, frame=frame, records=records), settings), decided
 
@@ -140,7 +145,7 @@ def _numbers(
         values = np.array([*map(_number, column.cat.categories), np.nan])[column.cat.codes]
     else:
         values = column.to_numpy(float)
-    settled = np.isin(values, list(real))
+    settled = np.isin(values if record.unconverted is None else record.unconverted, list(real))
     if record.span:
         settled |= record.span.wide
     if own.plausible:

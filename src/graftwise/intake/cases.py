@@ -17,6 +17,7 @@ from graftwise.intake.decisions import (
 from graftwise.intake.exclusions import named_patient, ruled_out
 from graftwise.intake.fill_down import fill_down
 from graftwise.intake.grades import offering_grades
+from graftwise.intake.mixed_units import conversions
 from graftwise.intake.moments import at_moments
 from graftwise.intake.outcome import EventDefinition, read_outcome
 from graftwise.intake.patients import Patients, find_patients
@@ -54,6 +55,7 @@ def find_cases(
     _check_names(table, settings)
     between()
     table, blanked = blank_codes(table, settings, questions)
+    blanked += conversions(table, settings)
     between()
     left_out = ruled_out(table, settings)
     rows, who, filled = patients_rows(table, settings, left_out, questions)

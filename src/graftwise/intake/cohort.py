@@ -26,6 +26,7 @@ from graftwise.intake.decisions import (
 )
 from graftwise.intake.event_name import mid_sentence
 from graftwise.intake.exclusions import check_anonymous, identifiers_among
+from graftwise.intake.mixed_units import still_mixed
 from graftwise.intake.moments import for_censoring
 from graftwise.intake.outcome import EventDefinition
 from graftwise.intake.patients import Grouping
@@ -180,6 +181,7 @@ def _examine(
     chosen = choose_predictors(offered, rows, target, grouping.patients, beside)
     leaks = {name: own for name, own in chosen.left_out.items() if own.kind in LEAKS}
     questions[:] = [own for own in questions if own.column not in leaks] + chosen.questions
+    questions += list(still_mixed(chosen.columns, rows.table, settings, questions))
     left_out |= chosen.left_out
     if start:
         check_offered(start, left_out)

@@ -40,12 +40,12 @@ class Kind(Enum):
     LEAK = auto()  # value: what shows it; auc, or count: the patients with the telling value
     # A column is used, but is in doubt.
     IMPLAUSIBLE_VALUES = auto()  # count
-    MIXED_UNITS = auto()  # value: the main unit; others: the second; count: of the second
     WRONG_UNIT = auto()  # value: the unit that fits; others: the one stated
     # What a column's numbers mean.
     MISSING_CODES = auto()  # others: the codes; count; limits, if the codes lie outside them
     IMPOSSIBLE_VALUES = auto()  # count, limits
     CODES = auto()
+    CONVERTED = auto()  # value: the unit now; others: the second unit, and which had it; count
     # A column's unit. One that is only likely is never applied.
     STATED_UNIT = auto()  # value
     LIKELY_UNIT = auto()  # value; others: those that fit as well

@@ -97,7 +97,8 @@ def _ranges(name: str, cohort: Cohort) -> dict[str, Any]:
     label = cohort.label(name)
     scale = None if measure or own.analyte is False else known_scale(name, label, values)
     low, high = plausible or (measure.possible if measure else scale[:2] if scale else ANY)
-    if own.real_values and not plausible and (values.min() < low or values.max() > high):
+    vouched = own.real_values or own.mixed_units is False
+    if vouched and not plausible and (values.min() < low or values.max() > high):
         low, high, scale = *ANY, None  # the study knows better than the catalogue
     column, disclosure = cohort.rows.frame[name].to_numpy(), cohort.sample.disclosure
     possible = np.where((column >= low) & (column <= high), column, np.nan)

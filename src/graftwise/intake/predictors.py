@@ -65,10 +65,9 @@ def choose_predictors(
         found.columns[name] = column
         if column.dtype.kind != "f":
             continue
-        values = column.to_numpy()
-        if measure := analytes.recognise(name, values, record, own):
+        if measure := analytes.recognise(name, column.to_numpy(), record, own):
             found.analytes[name] = measure
-            if doubt := analytes.doubt(name, values, measure):
+            if doubt := analytes.doubt(name, measure):
                 found.doubts[name] = doubt
     leaks = find_leaks(found.columns, found.analytes, rows, target, patients, others)
     # Until its question is answered, a doubted column goes as the first answer would have it.

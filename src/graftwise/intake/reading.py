@@ -13,6 +13,9 @@ import pandas as pd
 from graftwise._paths import user_path
 from graftwise.errors import InputError, Setting, concerning, suggestion
 from graftwise.formulas import Formula, parse, with_span
+from graftwise.intake.analytes import named_analyte
+from graftwise.modelfile import mixed_units
+from graftwise.settings.columns import ColumnSettings
 from graftwise.settings.study import Settings
 from graftwise.tables import ColumnRecord, Table, load_table, read_column
 from graftwise.tables.kept import KeptFile
@@ -69,7 +72,29 @@ def read_columns(data: Source, settings: Settings, also: Collection[str]) -> Tab
     suffix = "" if isinstance(data, pd.DataFrame) else Path(data).suffix.lower()
     if settings.format == 1 and suffix in _ONCE_FRACTIONS:
         _refuse_fractions(table, settings)
+    for name, own in settings.columns.items():
+        if own.mixed_units and name in table.records and name not in options.skip:
+            table = in_one_unit(table, name, own)
+        elif own.mixed_units and (name in settings.derived or settings.data.source_of(name)):
+            cause = f'"{name}" is worked out from other columns, so it takes no conversion.'
+            mend = "Convert the columns that it comes from."
+            raise InputError(cause, mend, column=name, setting=mixed_units.setting(name))
     return table
+
+
+def in_one_unit(table: Table, name: str, own: ColumnSettings) -> Table:
+    """The table with one column converted as its `mixed_units` says."""
+    rule, record = own.mixed_units, table.records[name]
+    if not rule or record.type == "empty":
+        return table
+    analyte = named_analyte(name, record, own)
+    frame = table.frame.copy(deep=False)
+    frame[name], record = mixed_units.converted(name, frame[name], record, rule, analyte)
+    if analyte and own.unit and not mixed_units.is_unit(analyte, own.unit, rule.to):
+        cause = f'"{name}" is converted to {rule.to}, but its unit is given as {own.unit}.'
+        setting = Setting(("columns", name, "unit"), rule.to)
+        raise InputError(cause, "Make the two agree.", column=name, setting=setting)
+    return replace(table, frame=frame, records=table.records | {name: record})
 
 
 def _refuse_fractions(table: Table, settings: Settings) -> None:

@@ -82,7 +82,10 @@ def decided(decision: Decision) -> str:
             return f'The numbers in "{name}" are codes with no order, since its heading says so.'
         case Kind.CENTRE if seen.others:
             return f'"{name}" names the centre, since {seen.others[0]}. It is no predictor.'
-        case Kind.MIXED_UNITS | Kind.WRONG_UNIT:
+        case Kind.CONVERTED:
+            what = counted(seen.count, f"were converted from {seen.others[0]} to {seen.value}")
+            return f'In "{name}", {what}: those {seen.others[1]}, as the study says.'
+        case Kind.WRONG_UNIT:
             return f'"{name}" is in doubt. {doubt(decision)}'
         case Kind.LEAK | Kind.FOLLOW_UP_LENGTH:
             return f'"{name}" is left out. It is {_likely_leak(seen)}.'
@@ -141,24 +144,15 @@ def why_rows_left(decision: Decision) -> str:
 
 def doubt(decision: Decision) -> str:
     """What is odd about a column's values, and what to do."""
-    advice = {
-        Kind.MIXED_UNITS: "They are used as written. Convert them, and run again.",
-        Kind.WRONG_UNIT: "Correct the file, or set its unit.",
-    }
-    return f"{oddity(decision)}. {advice.get(decision.kind, '')}".rstrip()
+    advice = " Correct the file, or set its unit." if decision.kind is Kind.WRONG_UNIT else ""
+    return f"{oddity(decision)}.{advice}"
 
 
 def oddity(decision: Decision) -> str:
     """What is odd about a column's values, in one sentence without its full stop."""
     seen = decision.evidence
-    match decision.kind:
-        case Kind.MIXED_UNITS:
-            return (
-                f"It seems to mix units: {seen.count} values look like {seen.others[0]}, and the "
-                f"rest like {seen.value}"
-            )
-        case Kind.WRONG_UNIT:
-            return f"The file gives it in {seen.others[0]}, but its values fit {seen.value}"
+    if decision.kind is Kind.WRONG_UNIT:
+        return f"The file gives it in {seen.others[0]}, but its values fit {seen.value}"
     return counted(seen.count, "outside its plausible range were read as blank")
 
 
@@ -219,7 +213,7 @@ def warnings(leaks: Collection[Decision], doubted: Sequence[str]) -> list[str]:
         found = [Message(text, "score would be used, run again with ", keeping("NAME"), ".")]
     if doubted:
         found.append(
-            f"The training data had impossible values or mixed units in {listing(doubted)}."
+            f"The training data had impossible values or a doubtful unit in {listing(doubted)}."
         )
     return found
 

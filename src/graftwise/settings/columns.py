@@ -10,6 +10,7 @@ from pydantic import (
 
 from graftwise._records import Record
 from graftwise.errors import FileWords
+from graftwise.settings.mixed_units import MixedUnits
 from graftwise.tables.settings import CellSettings, as_list
 
 
@@ -94,4 +95,10 @@ class ColumnSettings(ColumnMeaning, CellSettings):
     real_values: Annotated[tuple[float, ...] | Literal["all"], BeforeValidator(_all_or_list)] = ()
     """Values that are true, although they look impossible or like codes for "missing", such as
     `[88]`. With `"all"`, the column is taken as it is written.
+    """
+    # A model file holds these settings for its outcome's columns, and has no such key.
+    mixed_units: MixedUnits | Literal[False] | None = Field(None, exclude_if=lambda v: v is None)
+    """How to convert a known test that is written in two units. This comes before any formula,
+    filter or plausible range. With `false`, values that look like a second unit are real as they
+    are. By default the check asks.
     """

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from graftwise._types import Ints
+from graftwise._types import Floats, Ints
 from graftwise.errors import InputError, suggestion
 from graftwise.questions import Question
 from graftwise.tables.bounds import Span
@@ -58,6 +58,8 @@ class ColumnRecord:
     coded: CodedLevels | None = None  # its levels, if they are the labels of codes
     missing_codes: tuple[str, ...] = ()
     """The codes that were found to stand for a blank, though no setting says so."""
+    # If two units were put into one: the numbers as written, in the rows of the table as read.
+    unconverted: Floats | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from graftwise.questions import Question
 from graftwise.settings.study import Settings
 from graftwise.tables import Table
 
-_OF_VALUES = (Kind.MISSING_CODES, Kind.IMPOSSIBLE_VALUES, Kind.CODES)
+_OF_VALUES = (Kind.MISSING_CODES, Kind.IMPOSSIBLE_VALUES, Kind.CODES, Kind.CONVERTED)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ _FIELDS: dict[str, Callable[[str], Any]] = {
     "real_values": lambda text: text if text == "all" else _numbers(text),
     "required": bool,
 }
-_ELSEWHERE = ("analyte", "reference", "per", "negative_as_zero")  # only the study file sets these
+# This screen has no field for these.
+_ELSEWHERE = ("analyte", "reference", "per", "negative_as_zero", "mixed_units")
 
 
 @router.get("")
