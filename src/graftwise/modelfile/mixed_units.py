@@ -76,7 +76,7 @@ class Mixture:
         if (limit := self.boundary()) is None:
             seen = (
                 f"About {self.count:,} values look like {self.other}, and the rest like "
-                f"{self.main}. Some could be in either, so the table does not show which to convert."
+                f"{self.main}. Some could be in either, so they cannot be converted here."
             )
         else:
             sides = self.values[self.values < limit], self.values[self.values > limit]
