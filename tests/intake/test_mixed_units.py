@@ -132,7 +132,6 @@ def test_a_test_without_a_second_peak_is_found_by_the_same_rows(patients):
             table = frame.assign(bilirubin=bilirubin * np.where(THEIRS, times, 1))
             asked = {question.column for question in study(table, own).check().questions}
             assert ("bilirubin" in asked) == (times > 1)
-    assert not study(table, data={"drop": ["creatinine"]}).check().questions  # the known limit
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ the rows of each column in use, and again in the predictors as they will be mode
 | Leave the column out, unless the study uses it for something else | `drop` |
 
 A conversion is offered only if each value plainly has one of the units. Once converted, the values
-must span less than the factor between the units. The two groups must also lie a factor of 1.5
-apart, and twice as far on a log scale as at any other such boundary. Otherwise, correct the table.
+must span less than the factor between the units, and none may be a usual value in the unit that it
+is not given. The two groups must also lie a factor of 1.5 apart, and twice as far on a log scale as
+at any other such boundary. Otherwise, correct the table.
 
 Once one test's rows are told apart, every other known test is compared between those rows and the
 rest. It is asked about too if its two medians differ by about the factor between two of its units,
@@ -103,7 +104,9 @@ def _in_step(
     if not analyte or min(map(len, sides)) < FEWEST_IN_STEP:
         return None
     middles = [float(np.median(side)) for side in sides]
-    for theirs, ours in product(*map(analyte.likely_units, sides)):
+    rare = analyte.entry.get("rare", ())
+    likely = ([unit for unit in analyte.likely_units(side) if unit not in rare] for side in sides)
+    for theirs, ours in product(*likely):
         step = math.log(analyte.factor(ours, theirs))
         fits = abs(math.log(middles[0] / middles[1]) - step) < abs(step) / 3
         if fits and abs(step) > math.log(2) and (more := _other_answers(name, table, settings)):

@@ -55,6 +55,11 @@ class Mixture:
         *others, (widest, at) = sorted(gaps)
         if widest < LEAST_GAP or (others and widest < others[-1][0] ** 2):
             return None
+        # Nor may one be put in a unit though it is usual in the other, as a creatinine of 9 is.
+        least, _, most = self.analyte.entry["medians"]
+        low, high = (self.analyte.factor(self.analyte.unit, unit) for unit in self.units)
+        if values[at] <= most * low or values[at - 1] >= least * high:
+            return None
         # The setting is sent on with a run, so it must be no patient's value.
         middle = math.sqrt(values[at - 1] * values[at])
         rounded = (float(f"{middle:.{digits}g}") for digits in (1, 2))
