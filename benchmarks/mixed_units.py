@@ -21,7 +21,7 @@ from graftwise.settings.study import Settings
 from graftwise.study.simulated import simulator
 from graftwise.tables import Table
 
-SETTINGS = Settings()
+SETTINGS = Settings.checked({"outcome": {"column": "outcome"}}, "The benchmark")
 MIXED = "hcc"  # the one table that is documented as mixing units
 SIZES, SHARES = (150, 1000), (0.05, 0.3, 0.5)
 
