@@ -14,8 +14,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 class Real:
     """Honest predictors, the event as 0 or 1, and any follow-up in days.
 
-    `faulty` names the columns that truly hold codes, a centre or impossible values. They are
-    model-labelled. To question or mend one of those is no false alarm.
+    `faulty` names the columns that truly hold codes, a centre, two units or impossible values. They
+    are model-labelled. To question or mend one of those is no false alarm.
     """
 
     name: str
@@ -46,6 +46,11 @@ def protocol_tables() -> list[Real]:
         "vitaldb": {"preop_ph", "preop_pao2"},
         "hcc": {"Alkaline phosphatase (U/L)", "Oxygen Saturation (%)"},
     }
+    impossible["hcc"] |= {
+        "Leukocytes(G/L)",
+        "Platelets (G/L)",
+        "Total Proteins (g/dL)",
+    }  # two units
     return [
         Real(name, *protocol["load"](name), faulty=frozenset(impossible.get(name, ())))
         for name in protocol["TABLES"]

@@ -163,3 +163,21 @@ def test_leaving_out_leaks_does_not_silence_the_question_about_the_rest(served, 
     assert set(study.content()["data"]["drop"]) == dropped
     assert "no questions left" in shown(served, study)
     assert "unticked no column" in served.get(f"{study.url}/run").text
+
+
+@pytest.mark.parametrize("columns", ["", '[columns]\ncreatinine = { label = "Creatinine" }\n'])
+def test_two_units_are_converted_with_a_click(served, patients, columns):
+    frame = patients()
+    frame.loc[:59, "creatinine"] *= 88.4
+    study = served.add_study(frame, outcome={"column": "died"})
+    study.file.write_text(f"{study.file.read_text()}\n{columns}")
+    before = study.content()
+    served.post(
+        f"{study.url}/check/answer", button(shown(served, study), "Yes, convert those above")
+    )
+    converted = study.study().check().cohort.table.frame.creatinine
+    assert converted.to_numpy() == pytest.approx(patients().creatinine)
+    text = shown(served, study)
+    assert "60 values were converted" in text and "no questions left" in text
+    served.post(f"{study.url}/check/take-back", button(text, "Take back"))
+    assert study.content() == before

@@ -174,6 +174,8 @@ def untidy(cli, patients):
 
 def test_decisions_before_a_fit(cli, untidy):
     settings = {"filters": {"Adults": "age >= 25"}, "data": {"drop": ["noise"]}}
+    rule = {"above": 10, "unit": "µmol/L", "to": "mg/dL"}
+    settings["columns"] = {"creatinine": {"mixed_units": rule}}
     study = Study("t.csv", "died", settings=settings)
     cohort = assemble(read_data(study.data, study.settings), study.settings)
     records = [

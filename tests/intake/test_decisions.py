@@ -30,7 +30,6 @@ def decisions(frame, setting=None, value=None):
         (Kind.TEXT, "remark", [f"seen by the team on day {i}, stable" for i in N]),
         (Kind.ONLY_BLANKS_VARY, "cultured", np.where(N % 3 == 0, "taken", None)),
         (Kind.IMPOSSIBLE_VALUES, "age", lambda f: f.age.mask(N == 7, 450)),
-        (Kind.MIXED_UNITS, "creatinine", lambda f: f.creatinine * np.where(N < 60, 88.4, 1)),
     ],
 )
 def test_a_decision_is_overruled_by_its_setting(patients, kind, name, values):

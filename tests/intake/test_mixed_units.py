@@ -237,6 +237,7 @@ def test_the_commands(cli, patients, converted):
     for command in ("predict", "validate"):
         status, _, errors = cli(command, "run", "new.csv")
         assert status == 2 and "mix two units" in errors
+    assert "mix two units" in cli("validate", "run", "new.csv", "--map", "clean.toml")[2]
     assert cli("predict", "run", "new.csv", "--map", "new.toml", "--out", "risks.csv")[0] == 0
     expected = load_model("run").predict(clean).risk
     assert pd.read_csv("risks.csv").risk.to_numpy() == pytest.approx(expected, abs=1e-4)

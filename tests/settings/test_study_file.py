@@ -165,9 +165,11 @@ def test_mixed_units_and_impossible_values_are_named(patients, quick, tmp_path):
     frame = patients()
     frame.loc[:59, "creatinine"] *= 88.4
     frame.loc[7, "age"] = 450
-    said = []
-    found = quick(frame, say=said.append)
-    assert any('"creatinine". It seems to mix units: 60 values' in line for line in said)
+    said, rule = [], {"above": 10, "unit": "µmol/L", "to": "mg/dL"}
+    found = quick(
+        frame, say=said.append, settings={"columns": {"creatinine": {"mixed_units": rule}}}
+    )
+    assert any('"creatinine", 60 values were converted' in line for line in said)
     assert any('"age", 1 value was read as blank (first: row 8)' in line for line in said)
     exact = pd.read_csv(found.save(tmp_path / "run") / "private/columns.csv", index_col="name")
     assert exact.missing["age"] == 1

@@ -79,7 +79,8 @@ def _lines(check: Check, settings: Settings, file: str) -> Iterator[str]:
         overrule = f" To overrule: {decision.setting}" if decision.setting else ""
         yield _comment(f"- {decision}{overrule}")
     yield f"format = {FORMAT}"
-    event = check.cohort.outcome.label if check.cohort and not check.questions else None
+    outcome = check.cohort and check.cohort.outcome
+    event = outcome.label if outcome and not outcome.question else None
     yield f"title = {toml_value(f'Risk of {event or settings.outcome.column}')}"
     if settings.recipe:
         yield f"recipe = {toml_value(settings.recipe)}"

@@ -2,7 +2,8 @@
 
 One hospital or era may give creatinine in mg/dL, and another in µmol/L. The sign is a second peak
 of three or more values, where another of the test's units would put them. It is looked for in all
-the rows of each column in use, and again in the predictors as they will be modelled.
+the rows of each column in use, and again in the predictors as they will be modelled. Values
+outside a column's `plausible` range are left aside, since the study makes them blank.
 
 | Answer | Setting |
 | --- | --- |

@@ -8,6 +8,7 @@ of a mapping.
 | --- | --- |
 | Another unit, stated in its cells or heading | Always, even for one patient |
 | Values that fit another unit, or a power of ten | Unless they could be sicker patients' |
+| A known test that seems to mix two units | From 3 values in the second unit |
 | Values that are mostly impossible, unreadable or unknown levels | From 5 rows |
 | Codes 1 and 2 for 0 and 1, or the reverse | As soon as both occur |
 | Grades from 1, for grades from 0 | From 15 rows, unless the cohort is simply sicker |
@@ -35,7 +36,8 @@ from graftwise.errors import FileWords, InputError, Message, Setting, listing
 from graftwise.modelfile import asking, shifts
 from graftwise.modelfile.columns import Column, by_name, with_sources
 from graftwise.modelfile.inputs import Conversion, enter, lacking
-from graftwise.modelfile.mapping import MAP, Mapping
+from graftwise.modelfile.mapping import MAP, MappedColumn, Mapping, column_setting
+from graftwise.modelfile.mixed_units import REAL, find_mixture
 from graftwise.modelfile.names import split_unit
 from graftwise.modelfile.possible import as_grade, possible
 from graftwise.modelfile.translation import check_headed, named, origins, read_options
@@ -46,7 +48,7 @@ from graftwise.modelfile.units import (
     model_unit,
     possible_units,
 )
-from graftwise.questions import Question, unanswered
+from graftwise.questions import Answer, Question, unanswered
 from graftwise.tables import ReadOptions, Table
 from graftwise.tables.levels import YES_NO, as_text
 
@@ -121,9 +123,12 @@ class Check:
             question := asking.unknown_values(column, table, _strange(column, table), len(written))
         ):
             return [question]
-        codes = _new_piles(column, written, times)
-        pile = asking.missing_code(column, written, codes, own.missing) if codes else None
-        values = written[~np.isin(written, codes)] / times
+        cells = _unconverted(name, own, table)
+        codes = _new_piles(column, cells, times)
+        pile = asking.missing_code(column, cells, codes, own.missing) if codes else None
+        if mixture := two_units(column, own, table):
+            return [pile, mixture]
+        values = written[~np.isin(cells, codes)] / times
         told = bool(own.unit) or own.multiply != 1
         if not len(values):
             return [pile]
@@ -223,6 +228,31 @@ def _given_factor(column: Column, given: str | None, stated: str | None) -> floa
             column=column.name,
         )
     return found
+
+
+def _unconverted(name: str, own: MappedColumn, table: Table) -> Floats:
+    """A column's numbers before its two units were put into one, so that 999 is still 999."""
+    values, written = table.frame[name].to_numpy(float), table.records[name].unconverted
+    return (written if own.mixed_units and written is not None else values)[~np.isnan(values)]
+
+
+def two_units(column: Column, own: MappedColumn, table: Table) -> Question | None:
+    """For a known test that a `translated` table seems to write in two units."""
+    name, analyte = column.name, column.known_analyte()
+    if not analyte or own.mixed_units is False or own.as_is or own.unit == SAME:
+        return None
+    times = ((own.unit and factor(column, own.unit)) or 1.0) / own.multiply
+    cells = _unconverted(name, own, table)
+    codes = [*_new_piles(column, cells, times), *(column.piles or ())]
+    values = table.frame[name].dropna().to_numpy(float)[~np.isin(cells, codes)]
+    found = find_mixture(analyte, values)
+    if not found or shifts.had_both_peaks(column, found.values / times, found.count):
+        return None
+    if own.mixed_units:  # the conversion that was given must stay
+        return found.question(name, [], [Answer(REAL, (column_setting(name, "as_is", True),))])
+    wanted = (unit for unit in found.units if np.isclose(factor(column, unit) or 0, times, 0.01))
+    real = Answer(REAL, (column_setting(name, "mixed_units", False),))
+    return found.question(name, found.conversions(next(wanted, None)), [real])
 
 
 def _agree(column: Column, values: Floats) -> bool:

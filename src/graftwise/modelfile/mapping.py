@@ -15,6 +15,7 @@ from graftwise.formulas import parse
 from graftwise.privacy import FEWEST
 from graftwise.settings.data import DataSettings
 from graftwise.settings.groups import GroupSettings
+from graftwise.settings.mixed_units import MixedUnits
 from graftwise.settings.outcome import OutcomeSettings
 from graftwise.settings.study import (
     Seed,
@@ -53,6 +54,10 @@ class MappedColumn(CellSettings):
     """
     multiply: float = Field(1, ge=1e-12, le=1e12)
     """What your values are multiplied by to be in the model's unit, where no unit can be named."""
+    mixed_units: MixedUnits | Literal[False] | None = Field(None, exclude_if=lambda v: v is None)
+    """How to convert a known test that your table writes in two units, as in a study file. This
+    comes before `unit` and `multiply`. With `false`, its values are real as they are.
+    """
     as_is: bool = False
     """Whether the column is right as it is, however unlike the model's it looks. Nothing is then
     asked about it, but wrong cells are still flagged.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graftwise._words import name_key
 from graftwise.errors import FileWords, InputError, Message, Setting, suggestion
-from graftwise.modelfile.check import open_for, stop
+from graftwise.modelfile.check import open_for, stop, two_units
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.development import RepeatedRows
 from graftwise.modelfile.mapping import MAP, MappedColumn, Mapping
@@ -137,6 +137,10 @@ def raw_rows(
         if not stored.order_unit and times.dtype.kind == "f":
             rule = rule.model_copy(update={"start": rule.order[0]})
     values = translated(sources, check.mapping, table, needed)
+    # A mean of two units would hide them.
+    mixed = (two_units(column, check.mapping.column(column.name), values) for column in needed)
+    if questions := list(filter(None, mixed)):
+        raise stop(questions)
     wanted, asked = {}, with_sources(columns)
     for column in needed:
         for name, how in {column.name: rule.main, **stored.further(column.name)}.items():
@@ -222,12 +226,12 @@ def _for_the_reduced(
     sources: Sequence[Column],
     wanted: dict[str, Wanted],
 ) -> Mapping:
-    """Names and codes were settled row by row. Units are left, for each summary to convert."""
+    """Names, codes and mixtures were settled row by row. Each summary converts its own unit."""
     by_name = {column.name: column for column in sources}
     headings = {mapping.heading(name) for name in by_name}
-    plain = {"unit": None, "multiply": 1}
+    plain, settled = {"unit": None, "multiply": 1}, {"levels": (), "mixed_units": None}
     columns = {
-        name: own.model_copy(update=plain | {"levels": ()}) if name in headings else own
+        name: own.model_copy(update=plain | settled) if name in headings else own
         for name, own in mapping.columns.items()
         if name not in by_name
     }
@@ -237,6 +241,8 @@ def _for_the_reduced(
         if unit and how not in LEVELS and (times := factor(by_name[source], unit)):
             unit, multiply = "same", multiply / times
         changes = {"source": None, "levels": (), "unit": unit, "multiply": multiply}
+        if own.mixed_units:
+            changes["mixed_units"] = None
         if name in stated:
             changes |= stated[name].model_dump(include={*plain, "as_is"}, exclude_defaults=True)
         columns[name] = own.model_copy(update=changes)

@@ -133,6 +133,19 @@ def is_rescaled(column: Column, values: Floats, other: Rescaling) -> bool:
     return True
 
 
+def had_both_peaks(column: Column, values: Floats, fewer: int) -> bool:
+    """Whether the model's study vouched for two peaks like these, of which one has `fewer` values.
+
+    Only then can its training range be wider than any one unit allows.
+    """
+    if not (known := column.known_analyte()) or not column.seen:
+        return False
+    low, high = column.seen
+    ranges = map(known.possible, possible_units(column))
+    is_wider = all(low < least / 1.5 or high > most * 1.5 for least, most in ranges)
+    return is_wider and bool(((values < low) | (values > high)).sum() < fewer / 2)
+
+
 def renumbering(column: Column, values: Floats, ends: tuple[float, float]) -> int:
     """1 if grades that ran from 0 to `ends[1]` now run from 1, -1 for the reverse, and else 0."""
     low, high = ends

@@ -13,7 +13,8 @@ from graftwise.errors import FileWords, InputError, Message, Setting, listing, s
 from graftwise.formulas import parse, with_span
 from graftwise.modelfile.columns import Column, with_sources
 from graftwise.modelfile.inputs import reading
-from graftwise.modelfile.mapping import Mapping, column_setting
+from graftwise.modelfile.mapping import MappedColumn, Mapping, column_setting
+from graftwise.modelfile.mixed_units import converted
 from graftwise.modelfile.names import headings_for, split_unit
 from graftwise.questions import Answer, Question
 from graftwise.tables import (
@@ -26,7 +27,8 @@ from graftwise.tables import (
 )
 from graftwise.tables.levels import as_text, as_texts
 
-_OF_THE_VALUES = {"unit", "multiply", "as_is"}  # these may stand under either name of a column
+# These may stand under either name of a column.
+_OF_THE_VALUES = {"unit", "multiply", "mixed_units", "as_is"}
 
 
 def named(
@@ -49,12 +51,16 @@ def named(
             changes[name] = {"source": fitting[0]}
     mapping = mapping.with_columns(changes)
     moved = {
-        name: mapping.column(heading).model_dump(include=_OF_THE_VALUES, exclude_defaults=True)
-        | mapping.column(name).model_dump(include=_OF_THE_VALUES, exclude_defaults=True)
+        name: _of_the_values(mapping.column(heading)) | _of_the_values(mapping.column(name))
         for name in asked
         if (heading := mapping.heading(name)) in mapping.columns and heading not in asked
     }
     return mapping.with_columns(moved), questions
+
+
+def _of_the_values(own: MappedColumn) -> dict[str, Any]:
+    given = own.model_dump(include=_OF_THE_VALUES, exclude_defaults=True)
+    return {key: getattr(own, key) for key in given}
 
 
 def _which(name: str, fitting: list[str], rivals: list[str]) -> Question:
@@ -227,6 +233,8 @@ def _column(
         values = values.copy()
         values.iloc[list(cells)] = None
     record = replace(record, unit=unit, unreadable=unreadable, span=record.span or span)
+    if own.mixed_units:
+        values, record = converted(name, values, record, own.mixed_units, column.known_analyte())
     return values, record, written
 
 
@@ -284,6 +292,7 @@ def _rows(table: Table, positions: Ints) -> Table:
                 if place[cell.position] >= 0
             ),
             span=record.span and record.span.take(positions),
+            unconverted=None if record.unconverted is None else record.unconverted[positions],
         )
         for name, record in table.records.items()
     }

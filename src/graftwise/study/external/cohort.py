@@ -24,6 +24,7 @@ from graftwise.intake.exclusions import (
     named_patient,
 )
 from graftwise.intake.identifiers import is_patient
+from graftwise.intake.mixed_units import conversions, settle_units
 from graftwise.intake.patients import Patients
 from graftwise.intake.reading import read_columns, sources, with_derived
 from graftwise.modelfile.check import Check
@@ -107,11 +108,13 @@ def read_cohort(
         for label, text in settings.beat.items()
     )
     deciding = sources(inputs_of(settings.outcome, table).union(*tested, *scored), table, settings)
-    deciding = deciding.intersection(table.records) - sources(used, table, settings)
-    table, blanked = blank_codes(table, settings, check.questions, sorted(deciding))
+    deciding, inputs = deciding.intersection(table.records), sources(used, table, settings)
+    # A filter could take out one of two units before the model sees them.
+    table = settle_units(table, settings, check.questions, sorted(deciding & inputs))
+    table, blanked = blank_codes(table, settings, check.questions, sorted(deciding - inputs))
+    blanked += conversions(table, settings)
     left_out = future(table, settings) | named_patient(settings)
     check_scores_to_beat(table, settings, left_out)
-    inputs = sources(used, table, settings)
     rows, who, filled = patients_rows(table, settings, left_out, check.questions, inputs, raw)
     table, settings = rows.table, rows.settings
     rows, outcome, definition = with_outcome(rows)

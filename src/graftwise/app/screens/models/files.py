@@ -113,7 +113,7 @@ def give_file(use: Use, role: Role, file: Path, simulated: bool = False) -> None
     with use.editing(MAPPING) as content:
         for name, own in use.mapping.columns.items():
             if use.file(role) and _is_from(use, role, name):
-                for key in ("as_is", "absent", *["unit"] * (own.unit == SAME)):
+                for key in ("as_is", "mixed_units", "absent", *["unit"] * (own.unit == SAME)):
                     put(content, ("columns", name, key), None)
         put(content, ("new_patients",), None)
         if use.kind == "validate":
