@@ -35,7 +35,7 @@ def both(results, monkeypatch, tmp_path, request):
 
     def asked(found):
         """Where neighbouring values were counted together, a range in a question is rough."""
-        return [re.sub(r"here are [\d.]+ to [\d.]+", "", line) for line in found[1]]
+        return [re.sub(r"(here are|from) [\d.]+ to [\d.]+", "", line) for line in found[1]]
 
     def run(content, model=results.model, units=None, mapping=None):
         (file := tmp_path / "new.csv").write_bytes(content)
@@ -105,7 +105,13 @@ def test_a_unit_is_judged_on_the_whole_column(both, new, monkeypatch, distinct):
     monkeypatch.setattr(streamed, "DISTINCT", distinct)
     molar = (new.creatinine * 88.4).map(round)
     late = new.assign(creatinine=new.creatinine.mask(new.index >= 1150, molar))
-    assert "is not plausible" in both(saved(late))[1]
+    text, said = both(saved(late))
+    assert not text and "mix two units" in said
+    real = {"columns": {"creatinine": {"mixed_units": False}}}
+    assert "is not plausible" in both(saved(late), mapping=real)[1]
+    rule = {"above": 10, "unit": "µmol/L", "to": "mg/dL"}
+    text, _ = both(saved(late), mapping={"columns": {"creatinine": {"mixed_units": rule}}})
+    assert pd.read_csv(io.StringIO(text)).risk.notna().all()
     text, said = both(saved(new.assign(creatinine=molar.mask(new.index < 1400))))
     assert not text and "looks like µmol/L" in said
     text, _ = both(saved(new.assign(creatinine=molar)), units={"creatinine": "µmol/L"})

@@ -99,10 +99,12 @@ def test_a_code_for_missing_is_not_converted(patients, own):
     assert found[8:] == pytest.approx(patients().creatinine[8:])
 
 
-def test_a_pile_of_codes_is_no_second_unit(patients):
+@pytest.mark.parametrize("value", [99, 123])
+def test_one_number_repeated_is_no_second_unit(patients, value):
     frame = patients()
-    frame.loc[:29, "creatinine"] = 99
-    assert not study(frame).check().questions
+    frame.loc[:29, "creatinine"] = value
+    check = study(frame).check()
+    assert not check.questions and np.isnan(values(check)[:30]).all()
 
 
 def test_a_bound_is_converted(patients):

@@ -165,6 +165,8 @@ class Analyte:
         strays = values[(place > 0.5) & unusual]
         if strays.size < max(_FEWEST_MIXED, (place > 0.5).sum() / 2):
             return None
+        if np.unique(strays).size == 1:  # one number repeated is a code or a slip
+            return None
         stray = _middle(strays)
         if not (low <= centre <= high and low <= stray / ratio <= high):
             return None

@@ -35,7 +35,7 @@ def _of_analyte(
     analyte, ranges = measure.analyte, [measure.possible]
     units = [] if measure.unit else measure.likely
     units = [unit for unit in units if unit not in analyte.entry.get("rare", ())]
-    if mixed := analyte.mixed(values):
+    if mixed := analyte.mixed(values[~np.isin(values, list(CONVENTIONAL))]):  # it is asked about
         units += mixed[:2]
     ranges += map(analyte.possible, units)
     return float(f"{np.min(ranges):.3g}"), float(f"{np.max(ranges):.3g}")

@@ -74,7 +74,7 @@ def settle_units(
                 table = in_one_unit(table, name, own)
         if own.mixed_units and (written := table.records[name].unconverted) is not None:
             covered = own.mixed_units.covers(written)
-            converted[name] = covered, ~covered & (written > 0)
+            converted[f'"{name}" is {own.mixed_units.side}'] = covered, ~covered & (written > 0)
     for name in unexplained:
         asked = (
             _in_step(name, lead, groups, table, settings) for lead, groups in converted.items()
@@ -96,7 +96,7 @@ def conversions(table: Table, settings: Settings) -> Iterator[Decision]:
 def _in_step(
     name: str, lead: str, groups: tuple[Bools, Bools], table: Table, settings: Settings
 ) -> Question | None:
-    """For a test with no second peak, whose unit seems to change in the same rows as `lead`'s."""
+    """For a test with no second peak, whose unit seems to change where another's does."""
     own, column = settings.column(name), table.frame[name]
     if column.dtype.kind != "f" or _is_vouched_for(own):
         return None
@@ -113,7 +113,7 @@ def _in_step(
         if fits and abs(step) > math.log(2) and (more := _other_answers(name, table, settings)):
             first, rest = (plain(float(f"{middle:.3g}")) for middle in middles)
             seen = (
-                f'In the rows where "{lead}" has its second unit, the median is {first}, which '
+                f"In the rows where {lead}, the median is {first}, which "
                 f"looks like {theirs}. In the others it is {rest}, which looks like {ours}."
             )
             return ask(name, seen, [], more)

@@ -100,6 +100,7 @@ def ask(name: str, seen: str, rules: Sequence[MixedUnits], more: Sequence[Answer
         for rule in rules
     ] or [Answer("Yes, I will put them in one unit in the table")]
     evidence = f"{seen} If two units are taken as one, the risks will be wrong."
+    evidence += " Other tests may change unit in the same rows." * bool(rules)
     return Question(TOPIC, f'Does "{name}" mix two units?', evidence, (*answers, *more), name)
 
 

@@ -61,13 +61,13 @@ def settings_for(
         for name in needed & origin.columns.keys():
             own = origin.columns[name].model_dump(exclude_defaults=True)
             columns[name] = own | columns.get(name, {})
-    asked = with_sources([*model.origin.beside(), *model.columns])
+    theirs = with_sources([*model.origin.beside(), *model.columns])
     for name, mapped in mapping.columns.items():
         if mapped.real_values and name in known:
             columns[name] = columns.get(name, {}) | {"real_values": mapped.real_values}
         # Filters and scores to beat must see the converted values too.
         if mapped.mixed_units is not None and (heading := mapping.heading(name)) in names:
-            known_test = {"analyte": asked[name].analyte} if name in asked else {}
+            known_test = {"analyte": theirs[name].analyte} if name in theirs else {}
             columns[heading] = columns.get(heading, {}) | {"mixed_units": mapped.mixed_units}
             columns[heading] |= known_test
     patient = mapping.data.patient or (origin.patient and _heading(origin.patient, names))
