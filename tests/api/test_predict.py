@@ -34,8 +34,9 @@ def both(results, monkeypatch, tmp_path, request):
         return out.getvalue(), [line for line in said if "kipped" not in line]
 
     def asked(found):
-        """Where neighbouring values were counted together, a range in a question is rough."""
-        return [re.sub(r"(here are|from) [\d.]+ to [\d.]+", "", line) for line in found[1]]
+        """Where neighbouring values were counted together, a question's ranges are rough."""
+        rough = r"(here are|from) [\d.]+ to [\d.]+|above (= )?[\d.]+"
+        return [re.sub(rough, "", line) for line in found[1]]
 
     def run(content, model=results.model, units=None, mapping=None):
         (file := tmp_path / "new.csv").write_bytes(content)
