@@ -229,3 +229,14 @@ def test_two_columns_of_blood_groups_must_agree(offer, waiting):
     waiting.loc[3, "abo"] = "O"
     with pytest.raises(InputError, match=r"row 4: .* different blood groups"):
         offer(waiting)
+
+
+def test_donors_in_two_units_are_asked_about(equation, donors, waiting):
+    rank, true = partial(match, equation[0]), np.linspace(0.6, 1.5, 10)
+    clean = pd.concat([donors] * 5).assign(id=list("klmnopqrst"), creatinine=true)
+    mixed, mapping = clean.assign(creatinine=true * np.resize([1, 1, 88.4], 10)), {}
+    with pytest.raises(InputError, match="mix two units") as stopped:
+        rank(mixed, waiting)
+    stopped.value.questions[0].answers[0].write_to(mapping)
+    found = rank(mixed, waiting, mapping=mapping).table
+    pd.testing.assert_frame_equal(found, rank(clean, waiting).table)
