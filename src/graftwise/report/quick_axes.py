@@ -96,7 +96,11 @@ class _Vertical(_Quick, YAxis):
 
 
 class QuickAxes(Axes):
-    def _init_axis(self) -> None:  # as matplotlib's own projections do
+    def _init_axis(self) -> None:
+        """The private hook that matplotlib's own projections use.
+
+        A release that did not call it would make ordinary axes: the same figure, more slowly.
+        """
         self.xaxis, self.yaxis = _Horizontal(self, clear=False), _Vertical(self, clear=False)
         for side, spine in self.spines.items():
             spine.register_axis(self.xaxis if side in ("top", "bottom") else self.yaxis)
