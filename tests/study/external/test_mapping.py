@@ -93,6 +93,31 @@ def test_a_fault_is_named(validate, results, theirs, change, mapping, message):
         validate(results.model, change(theirs) if change else theirs, mapping=mapping)
 
 
+def test_the_part_of_an_outcome_that_lacks_its_column_is_named(validate, quick, theirs):
+    rng = np.random.default_rng(0)
+    status = np.where(theirs.died == "yes", 1, rng.choice([0, 2], 300, p=[0.8, 0.2]))
+    frame = theirs.drop(columns="died").assign(status=status, days=rng.integers(1, 700, 300))
+    outcome = {"time": "days", "event": "status == 1", "competing": "grafted", "horizon": 365}
+    settings = {"outcome": outcome, "derived": {"grafted": "status == 2"}}
+    model = quick(frame, None, settings=settings | {"data": {"predictors": ["age"]}}).model
+    away = frame.rename(columns={"status": "fate", "days": "followed"})
+
+    def validated(**outcome):
+        return validate(model, away, mapping={"outcome": outcome})
+
+    with pytest.raises(InputError, match='The outcome needs a column "status"'):
+        validated()
+    with pytest.raises(InputError, match='model\'s follow-up time needs a column "days"'):
+        validated(event="fate == 1")
+    given = {"event": "fate == 1", "time": "followed"}
+    with pytest.raises(InputError, match='model\'s competing event needs a column "status"') as e:
+        validated(**given)
+    assert e.value.setting.key == "outcome.competing" and 'competing = ""' in e.value.mend
+    # Both mends work, and the estimate is higher if nothing competes.
+    rates = [validated(**given, competing=own).findings.rate for own in ("fate == 2", "")]
+    assert rates[0] < rates[1]
+
+
 def test_codes_one_and_two_are_not_read_as_zero_and_one(validate, typed, theirs):
     model = typed("[columns.icu]\npoints = { 0 = 0, 1 = 2 }")
     with pytest.raises(InputError, match='"icu" coded in another way'):

@@ -19,6 +19,7 @@ _OUTCOME = Message(
     Setting(("outcome", "column"), words='outcome="..."'),
     FileWords(", or define it under [outcome] in a mapping file.", "."),
 )
+_PARTS = {"time": "follow-up time", "competing": "competing event"}
 _FOLLOWING = ("time", "competing", "competing_label", "horizon")
 
 
@@ -47,11 +48,7 @@ def settings_for(
     derived |= dict(reversed(stored.items()))
     known = [*names, *derived]
     if absent := sorted(needed - set(known)):
-        raise InputError(
-            f'The outcome needs a column "{absent[0]}".',
-            Message(suggestion(absent[0], known), " Name the outcome's column with ", _OUTCOME),
-            column=absent[0],
-        )
+        raise _lacking(absent, outcome, mapping.outcome, stored, known)
     check_headed(model.columns, mapping, known)
     columns = cell_settings(model.columns, mapping, known)
     for column in model.columns:
@@ -82,6 +79,38 @@ def settings_for(
         "models": {"run": [], "deliver": model.key},
     }
     return Settings.checked(content, source), scope
+
+
+def _lacking(
+    absent: list[str],
+    outcome: dict[str, Any],
+    own: OutcomeSettings,
+    stored: dict[str, str],
+    known: list[str],
+) -> InputError:
+    """Name the first that needs an absent column: the event, the time or the competing event."""
+
+    def needs(*keys: str) -> str | None:
+        names = _named({key: outcome.get(key) for key in keys}, {*known, *absent})
+        for name, text in reversed(stored.items()):  # the model's own derived columns
+            names.update(parse(text, "The outcome", known).columns if name in names else ())
+        return next((name for name in absent if name in names), None)
+
+    of_event = needs("column", "expression", "event")
+    for key, part in () if of_event else _PARTS.items():
+        if name := needs(key):
+            setting = Setting(("outcome", key))
+            mend = Message(
+                suggestion(name, known), " Say how this table records it, with ", setting
+            )
+            mend = Message(mend, FileWords(" in a mapping file.", "."))
+            if key == "competing":
+                mend = Message(mend, FileWords(' If it cannot happen here, set competing = "".'))
+            whose = "The" if getattr(own, key) else "The model's"
+            return InputError(f'{whose} {part} needs a column "{name}".', mend, column=name)
+    name = of_event or absent[0]
+    mend = Message(suggestion(name, known), " Name the outcome's column with ", _OUTCOME)
+    return InputError(f'The outcome needs a column "{name}".', mend, column=name)
 
 
 def outcome_inputs(model: Model) -> set[str]:
