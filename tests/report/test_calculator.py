@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from graftwise.report import phrases
-from graftwise.report.pages import calculator_page
+from graftwise.report.pages import calculator_page, card_page
 
 FILL = Path(__file__).with_name("fill.js").read_text()
 
@@ -38,6 +38,24 @@ def test_a_wrong_entry_gives_no_bare_risk(results, open_page, typed, words):
     page = open_page(calculator_page(results.model))
     page.get_by_label("age", exact=True).fill(typed)
     assert words in page.inner_text("form") and " to " in page.inner_text("#risk")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "horizon", "words"),
+    [
+        ("sepsis", "One year after transplant", "sepsis within one year after transplant"),
+        ("death, before any transplant", "1 year", "death within 1 year, before any transplant"),
+        ("death within 30 days", "Within 30 days", "death within 30 days"),
+        ("death within the ICU", "7 days", "death within the ICU (within 7 days)"),
+        ("death", "Not stated: as long as that cohort was followed", "death"),
+        ("candidaemia", None, "candidaemia"),
+    ],
+)
+def test_a_risk_says_what_it_is_of_and_by_when(results, outcome, horizon, words):
+    use = results.model.use.model_copy(update={"outcome": outcome, "horizon": horizon})
+    model = results.model.model_copy(update={"use": use})
+    assert f">Risk of {words}</p>" in calculator_page(model)
+    assert f"read off the risk of {words}</h3>" in card_page(model)
 
 
 def test_both_unit_systems_put_a_cut_point_in_one_band(results, usual, open_page):

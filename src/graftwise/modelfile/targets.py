@@ -56,13 +56,13 @@ def grade_words(grade: str) -> str:
 
 
 def listed_times(labels: Sequence[str]) -> str:
-    """Each unit is said once.
+    """The last label has the unit for all those just before it that share it.
 
-    >>> listed_times(["90 days", "1 year", "3 years"])
-    '90 days, 1 and 3 years'
+    >>> listed_times(["30 days", "90 days", "1 year", "3 years"])
+    '30 days, 90 days, 1 and 3 years'
     """
     units = [label.partition(" ")[2].removesuffix("s") for label in labels]
-    repeated = [unit == later for unit, later in pairwise([*units, ""])]
+    repeated = [set(units[place + 1 :]) == {unit} for place, unit in enumerate(units)]
     return in_series([w.split()[0] if r else w for w, r in zip(labels, repeated, strict=True)])
 
 

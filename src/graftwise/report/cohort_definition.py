@@ -22,11 +22,11 @@ def _sentences(found: Extract, index: IndexSection) -> Iterator[str]:
     limits += [f"age {settings.min_age:g} or over"] if settings.min_age else []
     within = f", within these limits: {phrases.series(limits)}" if limits else ""
     yield f'Who: {which.lower()} {index.label or "index event"}, timed by "{index.time}"{within}.'
-    when = settings.moment_words
+    when = phrases.uncapitalised(settings.moment_words)
     outcome = settings.predicted
     had = "" if outcome.column else "had the outcome, "
     gone = f" Those who had {had}died or left by then have no row." if index.moment else ""
-    yield f"The moment of use: {when[0].lower()}{when[1:]}.{gone}"
+    yield f"The moment of use: {when}.{gone}"
     if outcome.column:
         yield f'The outcome: the column "{outcome.column}".'
         return

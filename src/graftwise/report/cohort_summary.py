@@ -44,7 +44,8 @@ def headline(found: Extract, secret: Collection[int] = ()) -> str:
     patients = phrases.count(found.table["patient"].nunique(), "patient")
     start = "Simulated data: " if settings.simulated else ""
     if not settings.of_infection:
-        return f"{start}{rows} in {patients}. The moment of use: {_lower(settings.moment_words)}."
+        when = phrases.uncapitalised(settings.moment_words)
+        return f"{start}{rows} in {patients}. The moment of use: {when}."
     cultures, positive = number("blood", "Blood cultures"), number("blood", "Positive")
     source = ""
     if cultures not in secret:
@@ -52,10 +53,6 @@ def headline(found: Extract, secret: Collection[int] = ()) -> str:
         if positive not in secret:
             source += f" ({positive:,} positive)"
     return f"{start}{rows} in {patients}{source}, by {settings.rules.title}."
-
-
-def _lower(words: str) -> str:
-    return words[0].lower() + words[1:]
 
 
 def summary_page(found: Extract) -> str:
@@ -131,7 +128,7 @@ def _flow(found: Extract) -> tuple[list[CountStep], set[int]]:
             steps[0] = CountStep(blood.title, None, parts)
     groups = found.table["patient"].groupby(_outcomes(found)).agg(["size", "nunique"])
     groups = groups.sort_values("size", ascending=False, kind="stable")
-    named = [(name[0].upper() + name[1:], n) for name, n in groups["size"].items()]
+    named = [(phrases.capitalised(name), n) for name, n in groups["size"].items()]
     steps.append(step("Rows in the table", len(found.table), named, groups["nunique"].tolist()))
     return steps, secret
 

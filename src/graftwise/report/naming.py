@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from graftwise.intake.decisions import Kind
 from graftwise.intake.sentences import ABOUT_ROWS
-from graftwise.modelfile.targets import TargetName
+from graftwise.modelfile.targets import TargetName, listed_times
 from graftwise.report import phrases
 from graftwise.study.results import Findings
 
@@ -40,11 +40,7 @@ def listed(findings: Findings, names: Sequence[TargetName]) -> str:
         if all(own.startswith("grade ") for own in bare):
             return f"grades {phrases.series(own[6:] for own in bare)} (or worse)"
         return f"{phrases.series(bare)} (or worse)"
-    units = [label.partition(" ")[2].removesuffix("s") for label in labels]
-    for place, unit in enumerate(units[:-1]):
-        if set(units[place:]) == {unit}:  # the last label has the unit for them all
-            labels[place] = labels[place].partition(" ")[0]
-    return phrases.series(labels)
+    return listed_times(labels)
 
 
 def at(findings: Findings, *names: TargetName) -> str:
@@ -77,7 +73,7 @@ def placed(findings: Findings, sentence: str, *names: TargetName) -> str:
     if not main(findings) or not sentence:
         return sentence
     if not sentence.startswith(tuple(f"{label} " for label in findings.existing)):
-        sentence = sentence[0].lower() + sentence[1:]
+        sentence = phrases.uncapitalised(sentence)
     return f"{phrases.capitalised(at(findings, *names))}, {sentence}"
 
 

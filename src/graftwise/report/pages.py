@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from graftwise.modelfile.model import Model
-from graftwise.report import equation, group_table, phrases, risk_table
+from graftwise.report import equation, group_table, phrases, prose, risk_table
 from graftwise.report.calculator import SCRIPTS, calculator_content
 
 _FIGURES = re.compile(r"(?=.*[ /–-])[(\[]?(?:[\d .,%/<>≤≥=−–+-]|to|n){1,20}[)\]]?")
@@ -32,7 +32,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
-    phrases=phrases, equation=equation, group_table=group_table, risk_table=risk_table
+    phrases=phrases, prose=prose, equation=equation, group_table=group_table, risk_table=risk_table
 )
 _TEMPLATES.filters["unbroken"] = _unbroken
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from graftwise._words import plain, risk_words
+from graftwise._words import in_series, plain, risk_words
 from graftwise.modelfile.columns import with_sources
 from graftwise.modelfile.model import Model
 from graftwise.modelfile.validated import Validated
@@ -22,6 +22,12 @@ def number(value: float | None, digits: int = 2) -> str:
     if value is None or not math.isfinite(value):
         return UNDEFINED
     return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def signed(value: float | None, digits: int = 3) -> str:
+    """A change, with its plus sign."""
+    text = number(value, digits)
+    return f"+{text}" if value and round(value, digits) > 0 else text
 
 
 def significant(value: float | None, digits: int = 3) -> str:
@@ -93,8 +99,7 @@ def count(n: float, noun: str) -> str:
 
 
 def series(items: Iterable[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
+    return in_series(list(items))
 
 
 def some(items: Sequence[str], most: int = 12) -> str:
@@ -120,6 +125,10 @@ def meanings(model: Model) -> str:
 def capitalised(text: str) -> str:
     """With its first letter a capital, and the rest as it was."""
     return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def with_unit(label: str, unit: str | None) -> str:

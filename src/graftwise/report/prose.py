@@ -8,6 +8,7 @@ from typing import Any
 
 from graftwise._words import time_words
 from graftwise.intake.event_name import mid_sentence
+from graftwise.modelfile.model import IntendedUse, Model
 from graftwise.report import naming, phrases
 from graftwise.settings.catalogue import FINE_GRAY
 from graftwise.stats.performance import StoredEstimate
@@ -101,11 +102,29 @@ def patients(findings: Findings) -> str:
 
 def horizon(findings: Findings) -> str | None:
     own = findings.provenance.constraints.outcome
-    return (
-        time_words(own.main_horizon, own.time_unit)
-        if own.main_horizon
-        else findings.use.stated("horizon")
-    )
+    if own.main_horizon:
+        return time_words(own.main_horizon, own.time_unit)
+    return stated_horizon(findings.use)
+
+
+def stated_horizon(use: IntendedUse) -> str | None:
+    """To follow "within". A study may have worded it as a heading."""
+    text = use.stated("horizon")
+    return text and in_text(re.sub(r"(?i)^within ", "", text)).rstrip(".")
+
+
+def within(name: str, time: str | None) -> str:
+    """``death within 1 year``. An event's name may have a time of its own, or this very one."""
+    if not time or f" within {time} ".casefold() in f" {name} ".casefold():
+        return name
+    return f"{name} (within {time})" if " within " in name else f"{name} within {time}"
+
+
+def risk_of(model: Model) -> str:
+    """What its main risk is of, and by when: ``death within 1 year, before any transplant``."""
+    use = (model.at(model.targets.main) if model.targets else model).use
+    name, before, rival = use.outcome.partition(", before any ")
+    return within(name, stated_horizon(use)) + before + rival
 
 
 def event(findings: Findings) -> str:
@@ -122,4 +141,4 @@ def outcome(findings: Findings) -> str:
         return f"the grade of {name}"
     if findings.targets:
         time = naming.listed(findings, [own.name for own in findings.targets])
-    return f"{name} within {time}" if time and "within" not in name else name
+    return within(name, time)

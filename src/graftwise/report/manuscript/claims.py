@@ -9,7 +9,7 @@ from graftwise.report.manuscript import targets
 from graftwise.report.sections import decisions
 from graftwise.report.verdict import claims, gain, moments, rivals
 from graftwise.report.verdict import targets as verdict
-from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
+from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, foremost, side
 from graftwise.study.results import Findings
 
 
@@ -81,7 +81,9 @@ def at_threshold(findings: Findings, model: Model) -> str:
         "the positive predictive value": at.ppv,
         "the negative predictive value": at.npv,
     }
-    rest = [f"{name} {phrases.share(own)}" for name, own in measures.items() if own.estimate]
+    rest = [
+        f"{name} {phrases.share(own)}" for name, own in measures.items() if own.estimate is not None
+    ]
     first = f"sensitivity was {prose.estimate(at.sensitivity, phrases.percent)}"
     whom = f" for {naming.event(findings)}" * bool(findings.targets)
     return f"With {positive} as positive{whom}, {phrases.series([first, *rest])}."
@@ -129,11 +131,7 @@ def compared(findings: Findings, rival: Rival) -> str:
         Status.UNSURE: "neither was shown to discriminate better",
     }[rival.ranking]
     figures = rivals.difference(gap).replace(", ", ", 95% CI ", 1)
-    risks = [
-        f"{word} accurate by {phrases.series(measures)}"
-        for word, sign in (("less", -1), ("more", 1))
-        if (measures := accuracy(rival.difference, sign))
-    ]
+    risks = claims.accuracies(rival.difference)
     also = f" The {findings.noun}'s risks were {', but '.join(risks)}." if risks else ""
     return f"{start}; {meaning} (paired difference {figures}).{also}"
 
@@ -154,10 +152,11 @@ def added_value(findings: Findings, figures: bool = True) -> str:
     if not figures:
         return f"{text}."
     gap = start.difference.auc
+    limits = phrases.limits(gap, phrases.signed)
     among = f", in the {prose.unit(findings)}s who had it" * start.in_part
     return (
         f"{text} (AUC of {start.label} alone {phrases.number(start.auc.estimate)}{among}; paired "
-        f"difference {gain.signed(gap.estimate)}, 95% CI {phrases.limits(gap, gain.signed)})."
+        f"difference {phrases.signed(gap.estimate)}, 95% CI {limits})."
     )
 
 

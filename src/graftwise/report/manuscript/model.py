@@ -78,10 +78,10 @@ def in_full(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:
 
 def _outcome(findings: Findings, model: Model) -> str:
     """The model's own, which a validation may have measured at another time."""
-    name, time = prose.event(findings), model.use.stated("horizon")
+    name, time = prose.event(findings), prose.stated_horizon(model.use)
     if model.targets and model.targets.grades:
         return f"each grade of {name}, or a worse one,"
-    return f"{name} within {time}" if time and "within" not in name else name
+    return prose.within(name, time)
 
 
 def _card(findings: Findings, model: Model, exhibits: Exhibits) -> Parts:

@@ -191,7 +191,7 @@ def _change(update: Update, own: ExternalFindings) -> str:
         where = f"at {update.knots} times" if own.follow_up else "for each grade"
     line = _line(update, True)
     if update.freedom is None:
-        line = f"For {own.main.label}: {line[0].lower()}{line[1:]}"
+        line = f"For {own.main.label}: {phrases.uncapitalised(line)}"
     return f"Its baseline risk was estimated again {where}. {line}"
 
 

@@ -1,8 +1,8 @@
 """The paired gain of a card over the existing score that it starts from."""
 
 from graftwise.report.document import Blocks, Text, TextTable, titled
-from graftwise.report.phrases import fine, interval
-from graftwise.report.verdict.gain import per_hundred, signed, start
+from graftwise.report.phrases import fine, interval, signed
+from graftwise.report.verdict.gain import per_hundred, start
 from graftwise.study.results import Findings
 
 MEASURES = {

@@ -94,7 +94,7 @@ def markers_section(findings: Findings, result: markers.Result) -> Blocks:
     rows = [
         [
             _MEASURES[key],
-            f"{SETS[p.first]} minus {SETS[p.second][0].lower()}{SETS[p.second][1:]}",
+            f"{SETS[p.first]} minus {phrases.uncapitalised(SETS[p.second])}",
             interval(p.difference, fine),
             p_value(p.wilcoxon),
             p_value(p.corrected),
@@ -113,8 +113,7 @@ def markers_section(findings: Findings, result: markers.Result) -> Blocks:
 
 def _verdict(pair: Pair, sign: int) -> str:
     change = sign * (pair.difference.estimate or 0.0)
-    size = f"true skill {'+' if change > 0 else ''}{fine(change)}"
-    size += f", corrected p {p_value(pair.corrected)}"
+    size = f"true skill {phrases.signed(change)}, corrected {phrases.p_is(pair.corrected)}"
     if pair.corrected is None or pair.corrected >= 0.05:
         return f"was not shown to help, though it may ({size})"
     return f"{'helped' if change > 0 else 'did harm'} ({size})"

@@ -7,6 +7,7 @@ the bootstrap, and the papers' single split.
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise._words import plain
@@ -52,7 +53,7 @@ def sample_size_section(findings: Findings, result: sample_size.Result) -> Secti
 
 def _draw_learning_curve(steps: list[LearningStep], axes: Axes) -> None:
     rows = [step.rows for step in steps]
-    axes.plot(rows, [step.auc.estimate or 0.5 for step in steps])
+    axes.plot(rows, np.array([step.auc.estimate for step in steps], float))
     plotting.error_bars(axes, rows, [step.auc for step in steps])
     axes.set(xlabel="Training rows", ylabel="Validated AUC", xlim=(0, None))
 

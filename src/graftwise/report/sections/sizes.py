@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from graftwise.analyses.sizes import Result
@@ -58,8 +59,10 @@ def section(findings: Findings, result: Result) -> Blocks:
 
 def _draw(result: Result, own: StoredEstimate, axes: Axes) -> None:
     sizes = [size.most for size in result.sizes]
-    axes.plot(sizes, [size.auc.estimate or 0.5 for size in result.sizes])
+    axes.plot(sizes, np.array([size.auc.estimate for size in result.sizes], float))
     plotting.error_bars(axes, sizes, [size.auc for size in result.sizes])
-    axes.plot(result.own, own.estimate or 0.5, marker="D", color=plotting.ORANGE, zorder=5)
+    axes.plot(
+        result.own, np.array(own.estimate, float), marker="D", color=plotting.ORANGE, zorder=5
+    )
     axes.set(xlabel="Items on the card, at most", ylabel="Validated AUC")
     axes.set_xticks(range(1, max(*sizes, result.own) + 1, 1 + max(sizes) // 15))

@@ -255,7 +255,7 @@ def _chart(axes: Axes, result: Result, shown: list[Candidate]) -> None:
         colour = ORANGE if (each.weight or 0) > 0 else BLUE
         axes.barh(place, each.occurrence, 0.7, color=colour, alpha=1 if each.selected else 0.3)
         if each.weight is not None:
-            weight = ("+" if each.weight > 0 else "") + number(each.weight)
+            weight = phrases.signed(each.weight, 2)
             bold = "bold" if each.selected else "normal"
             axes.text(each.occurrence + 0.01, place, weight, va="center", size=8.5, weight=bold)
     plotting.label_rows(axes, [each.label for each in shown])

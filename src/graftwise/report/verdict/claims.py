@@ -20,7 +20,7 @@ from graftwise.stats.claims import (
     side,
     within,
 )
-from graftwise.stats.performance import StoredEstimate
+from graftwise.stats.performance import Difference, StoredEstimate
 from graftwise.study.results import UPDATED, ExternalFindings, Findings
 from graftwise.validation.between_centres import FEWEST_CENTRES
 
@@ -130,6 +130,15 @@ def of_risks(findings: Findings) -> Iterator[Claim]:
         )
 
 
+def accuracies(gap: Difference, first: int = 1) -> list[str]:
+    """Such as "less accurate by log-loss", of a difference's first model; with -1, its second."""
+    return [
+        f"{word} accurate by {phrases.series(measures)}"
+        for word, sign in (("less", -1), ("more", 1))
+        if (measures := accuracy(gap, first * sign))
+    ]
+
+
 def of_update(findings: Findings, external: ExternalFindings) -> Claim | None:
     if not external.update:
         return None
@@ -138,11 +147,7 @@ def of_update(findings: Findings, external: ExternalFindings) -> Claim | None:
     if not external.gives_risk or not gap:
         return Claim("Update", None, f"{start} It now has risks.")
     gained, lost = accuracy(gap, -1), accuracy(gap, 1)
-    effects = [
-        f"made its risks {word} accurate by {phrases.series(measures)}"
-        for word, measures in (("less", lost), ("more", gained))
-        if measures
-    ]
+    effects = [f"made its risks {how}" for how in accuracies(gap, -1)]
     if ranking := side(gap.auc, 0):
         effects.append(f"made its ranking {'worse' if ranking > 0 else 'better'}")
     if not effects:

@@ -35,9 +35,8 @@ def cost(change: StoredEstimate) -> str:
     """Such as "changed the AUC by −0.012 (95% interval −0.030 to 0.006)"."""
     if change.estimate is None or change.low == change.high == 0:
         return "left the AUC as it was"
-    size, limits = phrases.fine(change.estimate), phrases.limits(change, phrases.fine)
-    sign = "+" if round(change.estimate, 3) > 0 else ""
-    return f"changed the AUC by {sign}{size} (95% interval {limits})"
+    size, limits = phrases.signed(change.estimate), phrases.limits(change, phrases.fine)
+    return f"changed the AUC by {size} (95% interval {limits})"
 
 
 def in_short(change: StoredEstimate) -> str:

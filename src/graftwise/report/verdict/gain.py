@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graftwise.report import phrases
+from graftwise.report.phrases import signed
 from graftwise.report.verdict.claims import Claim
 from graftwise.stats.claims import AUC_MARGIN, Rival, Status, accuracy, side
 from graftwise.study.gain import AtRisk
@@ -62,11 +63,6 @@ def claims(findings: Findings) -> Iterator[Claim]:
     if not findings.models[label].signal:
         text = f"{label} itself was not shown to do better than chance in these patients."
         yield Claim(TOPIC, Status.UNSURE, text)
-
-
-def signed(value: float | None, digits: int = 3) -> str:
-    text = phrases.number(value, digits)
-    return f"+{text}" if value and round(value, digits) > 0 else text
 
 
 def _accuracy(rival: Rival) -> Claim:

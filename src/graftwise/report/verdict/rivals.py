@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from graftwise.report import phrases
 from graftwise.report.verdict import gain
-from graftwise.report.verdict.claims import Claim
-from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, accuracy, foremost, side
+from graftwise.report.verdict.claims import Claim, accuracies
+from graftwise.stats.claims import AUC_MARGIN, CHANCE, Rival, Status, foremost, side
 from graftwise.stats.performance import StoredEstimate
 from graftwise.study.results import ExternalFindings, Findings
 
@@ -99,11 +99,7 @@ def _compared(rival: Rival, best: str, again: bool, findings: Findings) -> str:
 
 def _risks(rival: Rival) -> str:
     """What the Brier score and log-loss say, unless they only repeat a lead in ranking."""
-    said = [
-        f"{word} accurate by {phrases.series(measures)}"
-        for word, sign in (("less", -1), ("more", 1))
-        if (measures := accuracy(rival.difference, sign))
-    ]
+    said = accuracies(rival.difference)
     if not said or rival.status is Status.BETTER:
         return ""
     link = "and" if rival.status is Status.WORSE else "but"
