@@ -154,7 +154,7 @@ def names(release: Path) -> Tried:
 
     text = "\n".join(manual(release).values())
     code = " ".join(re.findall(r"^```.*?^```|`[^`\n]+`", text, re.S | re.M))
-    shown = set(re.findall(r"--[\w-]+|\w+", re.sub(r"benchmarks/\S+", "", code)))
+    shown = set(re.findall(r"--[\w-]+|\w+", re.sub(r"benchmarks/[^`\n]+", "", code)))
     then, now = reachable(release), reachable(ROOT)
     gone, seen = then - now, set()
     for name in sorted(then, key=len):
