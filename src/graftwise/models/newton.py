@@ -1,8 +1,8 @@
 """Compiled logistic regression on a few terms, by Newton's method.
 
 It needs only each row's weight and each term's total of the target, so rows that are alike can be
-pooled, and it can hold a coefficient to one sign. The score's search makes thousands of such fits:
-one of 100 rows and 11 terms takes 12 µs here, and 240 µs by `stats.newton.maximise`.
+pooled, and it can hold a coefficient to one sign. The score's search makes thousands of such fits,
+for which `stats.newton.maximise` would be twenty times too slow.
 """
 
 import math
@@ -26,11 +26,15 @@ def sigmoid(eta: float) -> float:
 def cholesky(matrix: Floats) -> None:
     """Overwrite the lower triangle with its Cholesky factor."""
     for b in range(len(matrix)):  # by column, whose entries do not wait for one another
+        inverse = 0.0
         for a in range(b, len(matrix)):
             rest = matrix[a, b]
             for c in range(b):
                 rest -= matrix[a, c] * matrix[b, c]
-            matrix[a, b] = math.sqrt(max(rest, 1e-12)) if a == b else rest / matrix[b, b]
+            if a == b:
+                rest = max(rest, 1e-12)
+                inverse = 1 / math.sqrt(rest)
+            matrix[a, b] = rest * inverse
 
 
 @kernel(fastmath=True)
@@ -90,12 +94,12 @@ def newton(
     A fit that plainly cannot get below `bar` is given up.
     """
     terms = len(beta)
-    columns, hessian = np.zeros((terms, len(weight))), np.zeros((terms, terms))
-    for q in range(len(weight)):  # by term, so that the loops over patterns vectorise
-        for a in range(terms):
+    by_row, by_term = np.empty((terms + 2, len(weight))), np.zeros((terms + 3, terms))
+    columns, risk, spread = by_row[:terms], by_row[terms], by_row[terms + 1]
+    hessian, trial, slope, step = by_term[:terms], by_term[-3], by_term[-2], by_term[-1]
+    for a in range(terms):  # by term, so that the loops over patterns vectorise
+        for q in range(len(weight)):
             columns[a, q] = design[q, a]
-    risk, spread = np.zeros(len(weight)), np.zeros(len(weight))
-    trial, slope, step = np.zeros(terms), np.zeros(terms), np.zeros(terms)
     loss = _evaluate(columns, weight, totals, ridge, beta, risk)
     for _ in range(60):
         derivatives(columns, weight, risk, spread, slope, hessian)
@@ -130,9 +134,13 @@ def newton(
             length /= 2
         if reached >= loss:
             break
+        # Each step squares the error, so after one so small and so exact there is nothing to find.
+        is_last = promised < 1e-5 * loss and abs(loss - reached - promised) < 0.01 * promised
         loss = reached
         for a in range(terms):
             beta[a] = trial[a]
+        if is_last:
+            break
     return loss
 
 

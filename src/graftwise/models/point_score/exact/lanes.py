@@ -105,8 +105,8 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @kernel
-def aligned_zeros(vectors: int) -> Singles:
+def aligned(vectors: int) -> Singles:
     """Room for so many vectors, none of which lies across two lines of the cache."""
-    room = np.zeros((vectors + 1) * LANES, np.float32)
+    room = np.empty((vectors + 1) * LANES, np.float32)
     first = LANES - np.int64(room.ctypes.data) // 4 % LANES
     return room[first : first + vectors * LANES]

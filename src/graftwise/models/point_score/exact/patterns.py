@@ -44,7 +44,7 @@ class Groups(NamedTuple):
     columns: Codes  # variables x groups: the bins of one member
     weight: Floats
     slot: Ints  # a large group's row of `histograms`; -1 for a small one
-    histograms: Singles
+    histograms: Singles  # of weight over the bins; the last is everyone's
 
 
 @kernel
@@ -99,14 +99,18 @@ def gather(problem: Problem, rules: Ints) -> Groups:
         v = problem.rule_variable[rule]
         for g in range(count):
             columns[v, g] = problem.columns[v, members[edges[g]]]
-    histograms = np.zeros((large, starts[-1]), np.float32)
+    histograms = np.zeros((large + 1, starts[-1]), np.float32)
     for g in range(count):
+        own = histograms[slot[g]]
         for place in range(edges[g], edges[g + 1]):
-            i, own = np.uint64(members[place]), slot[g]
+            i = np.uint64(members[place])
             w = problem.weight[i]
             weight[g] += w
-            for v in range(variables if own >= 0 else 0):
-                histograms[np.uint64(own), np.uint64(starts[v] + codes[i, v])] += np.float32(w)
+            for v in range(variables):
+                own[np.uint64(starts[v] + codes[i, v])] += w
+    for g in range(large):
+        for b in range(starts[-1]):
+            histograms[large, b] += histograms[g, b]
     return Groups(group, members, edges, columns, weight, slot, histograms)
 
 

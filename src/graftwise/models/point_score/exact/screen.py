@@ -59,16 +59,24 @@ def _shares(patterns: Patterns, beta: Floats, ridge: float) -> Singles:
 
 @kernel
 def _bin_sums(
-    problem: Problem, groups: Groups, pattern: Ints, shares: Singles, first: int
+    problem: Problem, groups: Groups, patterns: Patterns, shares: Singles, first: int
 ) -> Singles:
     """For each bin, a vector: the total over its patients of the `shares` from column `first`."""
     (count, width), starts, codes = shares.shape, problem.starts, problem.codes
     size, variables, edges = starts[-1], codes.shape[1], groups.edges
-    order, begins = in_order(pattern, count)
-    sums, histogram = lanes.aligned_zeros(size), np.zeros(size, np.float32)
+    (order, begins), weight = in_order(patterns[0], count), patterns[2]
+    # Everyone starts in the heaviest pattern, whose own patients then need no visit.
+    usual = 0
     for q in range(count):
-        share, is_counted = lanes.load(shares, q * width + first), False
-        for place in range(begins[q], begins[q + 1]):
+        usual = q if weight[q] > weight[usual] else usual
+    base = lanes.load(shares, usual * width + first)
+    sums, histogram = lanes.aligned(size), np.zeros(size, np.float32)
+    for b in range(size):
+        lanes.store(sums, b * LANES, lanes.times(base, lanes.spread(groups.histograms[-1, b])))
+    base = lanes.times(base, lanes.spread(-1.0))
+    for q in range(count):
+        share, is_counted = lanes.add(lanes.load(shares, q * width + first), base), False
+        for place in range(begins[q], begins[q + (q != usual)]):
             g = np.uint64(order[place])
             if groups.slot[g] >= 0:
                 slot, is_counted = np.uint64(groups.slot[g]), True
@@ -97,7 +105,7 @@ def screen(
     is_cross = np.ones(shares.shape[1], np.float32)
     is_cross[0] = is_cross[1] = 0.0
     for first in range(0, shares.shape[1], LANES):
-        sums = _bin_sums(problem, groups, patterns[0], shares, first)
+        sums = _bin_sums(problem, groups, patterns, shares, first)
         total, last_variable, summed = lanes.spread(0.0), -1, 0
         crosses = lanes.load(is_cross, first)
         for rule in range(count):
