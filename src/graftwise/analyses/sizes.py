@@ -2,24 +2,20 @@
 It runs unasked for a score of up to 20,000 rows.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from graftwise._records import Record
-from graftwise._types import Floats, Ints
 from graftwise.analyses.base import Analysis, Context, NoOptions, Skipped
-from graftwise.modelfile.card import Points
+from graftwise.intake.cohort import Cohort
 from graftwise.models.point_score import PointScore
 from graftwise.models.point_score.selection import USUAL_MOST
-from graftwise.prepare.variables import encode
-from graftwise.settings.threshold import YOUDEN
 from graftwise.stats.performance import StoredEstimate
-from graftwise.validation.engine import split_seeds, watched_rows
-from graftwise.validation.fitting import fit_rows
-from graftwise.validation.sample import Sample
+from graftwise.validation.engine import watched_rows
 from graftwise.validation.summary import auc, held_out_risks
 
 KEY = "score"
@@ -45,6 +41,16 @@ def _is_searched(model: object) -> bool:
     return isinstance(model, PointScore) and not getattr(model, "start_from", None)
 
 
+def keeping_sizes(cohort: Cohort, models: Mapping[str, Any]) -> dict[str, Any]:
+    """The models to validate. If this analysis may run, the score's fits keep what it needs."""
+    settings = cohort.rows.settings
+    if (asked := settings.analyses.get("sizes")) is None:
+        asked = settings.models.deliver == KEY and len(cohort.sample.y) <= LARGE
+    if asked is False or not _is_searched(models.get(KEY)):
+        return dict(models)
+    return {**models, KEY: clone(models[KEY]).set_params(keep_sizes=True)}
+
+
 def wanted(context: Context) -> bool:
     if context.delivered != KEY or not _is_searched(context.models[KEY]):
         return False
@@ -55,22 +61,22 @@ def analyse(context: Context, options: NoOptions) -> Result:
     if not _is_searched(model := context.models.get(KEY)):
         raise Skipped("It needs a points score that does not start from an existing one.")
     assert isinstance(model, PointScore)
-    sample, seed, splits = context.cohort.sample, context.settings.seed, context.resampled.splits
     # A landmark card may need the moment, and never has that alone.
     least = max(len(model.required or ()) + 2 * bool(model.moment), 1)
-    most = max(USUAL_MOST, model.max_variables or 0, least)
-    every = clone(model).set_params(max_variables=most, keep_sizes=True)
-    final = fit_rows(every, sample, np.arange(len(sample.y)), YOUDEN, seed).model
+    if model.moment and (model.max_variables or least) < least:
+        raise Skipped("A card of so few items has no room for the moment, which longer ones have.")
+    most, splits = max(USUAL_MOST, model.max_variables or 0, least), context.resampled.splits
+    kept = context.fits[KEY].model.sizes_
     # A size is listed only if it gives another card than the size below.
-    cards = {size: _of_size(final, size) for size in range(least, most + 1)}
+    cards = {size: kept[min(size, len(kept) - 1)] for size in range(least, most + 1)}
     sizes = [size for size, card in cards.items() if card != cards.get(size - 1)]
-    tasks = [*zip((split.train for split in splits), split_seeds(seed, splits), strict=True)]
-    found = context.workers.map("Trying each size", partial(_totals, every, sample, sizes), tasks)
 
     own = held_out_risks(context.resampled, KEY)
     risk, refit = np.full((2, len(sizes), *own.risk.shape), 0.5)
-    for (_, test, repeat), watched, risks in zip(splits, watched_rows(splits), found, strict=True):
-        risk[:, repeat, test], refit[:, repeat, watched] = risks[:, test], risks[:, watched]
+    found = zip(splits, watched_rows(splits), context.resampled.risks[KEY].sizes, strict=True)
+    for (_, test, repeat), watched, totals in found:  # an AUC needs only their order
+        chosen = totals[np.minimum(sizes, len(totals) - 1)]
+        risk[:, repeat, test], refit[:, repeat, watched] = np.hsplit(chosen, [len(test)])
     scored = (replace(own, risk=a, refit=b) for a, b in zip(risk, refit, strict=True))
     return Result(
         own=len(context.fits[KEY].model.card_.items),
@@ -85,17 +91,6 @@ def analyse(context: Context, options: NoOptions) -> Result:
             for size, held in zip(sizes, scored, strict=True)
         ],
     )
-
-
-def _of_size(fitted: PointScore, size: int) -> Points:
-    return fitted.sizes_[min(size, len(fitted.sizes_) - 1)]
-
-
-def _totals(model: PointScore, sample: Sample, sizes: list[int], task: tuple[Ints, int]) -> Floats:
-    """Sizes x rows, from the cards of one training set. An AUC needs only their order."""
-    fitted = fit_rows(model, sample, task[0], YOUDEN, task[1]).model
-    cards = [_of_size(fitted, size) for size in sizes]
-    return np.array([card.totals(encode(card.variables, sample.frame)) for card in cards])
 
 
 ANALYSIS = Analysis("Size of the card", analyse, NoOptions, Result, wanted, case_control=True)

@@ -5,7 +5,7 @@ to a subclass as `Training`. `catalogue` makes an estimator from its key in a st
 
 The larger methods have a subpackage each: `point_score`, `symbolic`, `stable` and `pareto`. Every
 other model is one module, built on `design_matrix`, `linear` or `tree_model`, and on `tuning` if it
-chooses its settings. `newton`, `binned_tree` and `fast_math` are the compiled parts in common.
+chooses its settings. `newton`, `binned_tree`, `fast_math` and `lanes` are the compiled parts.
 
 `joint` has the bases of those that learn the whole follow-up, or every grade, at once: the cards in
 `point_score`, the regressions in `joint_equations` with their `likelihoods`, and `joint_forests`.

@@ -25,7 +25,7 @@ from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.prepare.preparation import Preparation, TrainingRows, effective_weights, screen
 from graftwise.prepare.typed_columns import TypedColumns
-from graftwise.prepare.variables import Variable, encode, encode_typed, learn_variables
+from graftwise.prepare.variables import Variable, encode, learn_variables
 from graftwise.splits import Split, canonical_order, row_keys, stratified_folds
 
 LEAF = 10  # the fewest patients in a leaf of any tree, so that none can be told apart
@@ -179,7 +179,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         variables = learn_variables(typed, patients, asked.scores_blank)
         # By name, as the row order and the random draws would otherwise follow the file's layout.
         variables.sort(key=lambda v: v.name)
-        values = self._screen(variables, encode_typed(variables, typed), asked)
+        values = self._screen(variables, encode(variables, typed), asked)
         del typed  # of a registry, it is too large to keep
         blocks = np.array_split(values, 1 + values.size // HASHED_AT_ONCE, axis=1)
         order, patients = canonical_order(row_keys([*blocks, outcome]), patients, weight)
@@ -261,7 +261,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     def _values(self, X: pd.DataFrame | ArrayLike | TypedColumns) -> Floats:
         check_is_fitted(self, "variables_")
         if isinstance(X, TypedColumns):
-            return encode_typed(self.variables_, X)
+            return encode(self.variables_, X)
         return self.encode(self._frame(X, reset=False))
 
     def _named(self, typed: TypedColumns) -> TypedColumns:

@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 
 from graftwise._kernels import kernel
 from graftwise._types import Codes, Floats, Ints
+from graftwise.models.lanes import add_three
 
 # A code is a bin number, plus GAP where the value is blank and the bin only fills in for it.
 GAP, BIN = 128, 127
 MASS, TARGET, ROWS = range(3)  # the columns of a row's amounts, and of their sums
+_SLOTS = GAP + 20  # for each feature's sums; the spare ones spread the features over the cache
 ROWS_PER_TREE = 10_000  # about the most that a tree of a forest learns from
 LEAST_GAIN = 1e-9
 MOST_NODES = 2**16 - 1  # so that `descend` can number them in 16 bits
@@ -133,19 +135,13 @@ def _totals(amounts: Floats, rows: Ints) -> tuple[float, float, bool]:
 
 
 @kernel
-def _fill(
-    codes: Codes, amounts: Floats, rows: Ints, tried: Ints, count: bool, bins: Floats
-) -> None:
+def _fill(codes: Codes, amounts: Floats, rows: Ints, tried: Ints, bins: Floats) -> None:
     """For each of the `tried` features, add the rows' amounts to their bins."""
     for row in rows:
         own = np.uint64(row)
         mass, target = amounts[own, MASS], amounts[own, TARGET]
         for k in range(len(tried)):
-            code = codes[own, np.uint64(tried[k])]
-            bins[k, code, MASS] += mass
-            bins[k, code, TARGET] += target
-            if count:
-                bins[k, code, ROWS] += 1
+            add_three(bins, 4 * (k * _SLOTS + codes[own, np.uint64(tried[k])]), mass, target, 1.0)
 
 
 @kernel
@@ -197,7 +193,7 @@ def grow(
     """
     most = min(2 * len(rows) + 1, 2 ** min(growth.depth + 1, 16))
     links, sums = np.empty((3, most), np.int64), np.empty((most, 2))
-    bins, spare = np.zeros((growth.tries, GAP + 1, 3)), rows.copy()
+    bins, spare = np.zeros((growth.tries, _SLOTS, 4)), rows.copy()
     pending, size = [(0, 0, len(rows), 0)], 1  # a node, its part of `rows`, and its depth
     while pending:
         node, first, last, depth = pending.pop()
@@ -213,7 +209,7 @@ def grow(
             if growth.tries < len(pool):
                 state = draw(pool, drawn, drawn + len(tried), state)
             drawn += len(tried)
-            _fill(binned.codes, amounts, rows[first:last], tried, growth.least_rows > 0, bins)
+            _fill(binned.codes, amounts, rows[first:last], tried, bins)
             totals = mass, target, float(last - first)
             best, feature, cut, constant = _best_cut(
                 bins, binned.sizes, tried, totals, growth, best

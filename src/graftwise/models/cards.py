@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from pydantic import TypeAdapter
 
 from graftwise._types import Floats, Ints
@@ -11,6 +12,8 @@ from graftwise.modelfile.parameters.card import CardParameters
 from graftwise.modelfile.risks import Recalibration
 from graftwise.models.base import RiskModel, Training
 from graftwise.prepare.bins import Bins
+from graftwise.prepare.typed_columns import TypedColumns
+from graftwise.prepare.variables import encode
 
 
 class CardModel(RiskModel):
@@ -18,11 +21,21 @@ class CardModel(RiskModel):
 
     why_not_stored = None
     card_: Card
+    sizes_: tuple[Points, ...] = ()  # of the cards of at most 0, 1, 2 and more items, if kept
 
     @property
     def shifted_card_(self) -> Card:
         """`card_` with `offset_` folded in: the card that is delivered."""
         return self.card_.recalibrated(Recalibration(intercept=self.offset_))
+
+    def totals_by_size(self, frame: pd.DataFrame | TypedColumns) -> Floats:
+        """Sizes x rows: the totals under each of `sizes_`."""
+        variables = list({own: None for points in self.sizes_ for own in points.variables})
+        values = encode(variables, frame)
+        places = ([variables.index(own) for own in points.variables] for points in self.sizes_)
+        return np.array(
+            [p.totals(values[:, own]) for p, own in zip(self.sizes_, places, strict=True)]
+        )
 
     def _settle(self, data: Training) -> None:
         self.variables_ = self.card_.variables

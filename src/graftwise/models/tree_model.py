@@ -11,6 +11,7 @@ from graftwise.modelfile.parameters.trees import Tree, TreeParameters, leaves_to
 from graftwise.models.base import Training
 from graftwise.models.binned_tree import GAP, BinnedTree, descend, filled_columns
 from graftwise.models.design_matrix import DesignMatrixModel
+from graftwise.prepare.bins import bin_numbers
 from graftwise.prepare.cuts import round_cuts
 from graftwise.prepare.matrix import Design
 from graftwise.prepare.variables import RARE
@@ -75,10 +76,9 @@ class TreeModel(DesignMatrixModel):
         return codes
 
     def _binned(self, matrix: Floats) -> Codes:
-        codes = np.zeros((len(matrix), len(self.cuts_) or 1), np.uint8)
-        for j, cuts in enumerate(self.cuts_):
-            codes[:, j] = cuts.searchsorted(matrix[:, j], "right")
-        return codes
+        return (
+            bin_numbers(matrix, self.cuts_) if self.cuts_ else np.zeros((len(matrix), 1), np.uint8)
+        )
 
     def _matrix_risk(self, matrix: Floats) -> Floats:
         columns = filled_columns(self._binned(matrix))

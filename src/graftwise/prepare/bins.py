@@ -89,11 +89,8 @@ class Binned:
             Bins(variable, own, has_blanks and not variable.blanks)
             for variable, own, has_blanks in zip(variables, cuts, blanks, strict=True)
         ]
-        layout = Layout.of(bins)
-        edges = np.full(layout.exists.shape, np.inf)
-        for row, own, known in zip(edges, bins, layout.known.tolist(), strict=True):
-            row[: known - 1] = range(1, known) if own.variable.levels else own.cuts
-        return cls(bins, _codes(np.ascontiguousarray(values.T), edges, layout.known), layout)
+        edges = [range(1, own.known) if own.variable.levels else own.cuts for own in bins]
+        return cls(bins, bin_numbers(values, edges))
 
     def with_rows(self, codes: Codes) -> "Binned":
         """Other rows in the same bins."""
@@ -167,6 +164,15 @@ def _totals(codes: Codes, weight: Floats, size: int) -> Floats:
         for v in range(codes.shape[1]):
             totals[v, codes[i, v]] += weight[i]
     return totals
+
+
+def bin_numbers(values: Floats, cuts: Sequence[Floats | range]) -> Codes:
+    """For each value, how many of its column's `cuts` it reaches. A blank comes after the last."""
+    known = np.array([len(own) + 1 for own in cuts], np.int64)
+    edges = np.zeros((len(cuts), known.max(initial=0)))
+    for row, own in zip(edges, cuts, strict=True):
+        row[: len(own)] = own
+    return _codes(np.ascontiguousarray(values.T, float), edges, known)
 
 
 @kernel

@@ -185,8 +185,8 @@ def learn_variables(
     return [variable for variable in found if variable is not None]
 
 
-def encode_typed(variables: Sequence[Variable], typed: TypedColumns) -> Floats:
-    """As `encode`, for columns that were read with those from which the variables were learned."""
+def _encode_typed(variables: Sequence[Variable], typed: TypedColumns) -> Floats:
+    """For columns that were read with those from which the variables were learned."""
     place = {name: place for place, name in enumerate(typed.names)}
     values = np.empty((len(typed), len(variables)), order="F")
     for v, variable in enumerate(variables):
@@ -205,11 +205,15 @@ def encode_typed(variables: Sequence[Variable], typed: TypedColumns) -> Floats:
     return values
 
 
-def encode(variables: Sequence[Variable], frame: pd.DataFrame, training: bool = False) -> Floats:
+def encode(
+    variables: Sequence[Variable], frame: pd.DataFrame | TypedColumns, training: bool = False
+) -> Floats:
     """One column of numbers or level positions for each variable, with a warning for odd cells.
 
     Among `training` rows, a level that was too rare to learn from is nothing odd.
     """
+    if isinstance(frame, TypedColumns):
+        return _encode_typed(variables, frame)
     values = np.empty((len(frame), len(variables)), order="F")
     for v, variable in enumerate(variables):
         values[:, v], strange = variable.encode(column := frame[variable.name])

@@ -13,7 +13,7 @@ _NODES = np.cos(np.pi * (np.arange(12) + 0.5) / 12)
 _MOMENTS_TO_NODES = np.linalg.inv(np.vander(_NODES, increasing=True))
 # A point within this share of the bandwidth has full weight; beyond the second, none.
 _NEAR, _FAR = 0.001, 0.999
-_CACHED = 12_000  # kernel weights that are worked out at once, so that they stay in the cache
+_CACHED = 15_000  # kernel weights that are worked out at once, so that they stay in the cache
 
 
 def lowess(x: Floats, y: Floats, weight: Floats) -> tuple[Floats, Floats]:
@@ -51,8 +51,10 @@ def _sums(values: Floats, mass: Floats, anchors: Floats, width: Floats) -> Float
     kernel *= kernel * kernel
     kernel[distance <= _NEAR * width] = 1
     kernel[distance > _FAR * width] = 0
-    moment = kernel * gap
-    return np.vstack([mass @ kernel.T, mass @ moment.T, (moment * gap) @ mass[0]])
+    moment, (weight, hits) = kernel * gap, mass
+    # One at a time: BLAS takes several times as long over products of such thin matrices.
+    sums = kernel @ weight, kernel @ hits, moment @ weight, moment @ hits
+    return np.array([*sums, (moment * gap) @ weight])
 
 
 def _anchors(values: Floats, delta: float) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graftwise._records import Record
-from graftwise.analyses import stability
+from graftwise.analyses import sizes, stability
 from graftwise.analyses.base import Context, ScoredCohort
 from graftwise.analyses.catalogue import (
     ANALYSES,
@@ -41,7 +41,7 @@ from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import ColumnSummary, Findings
 from graftwise.study.stored_targets import check_joint
 from graftwise.study.targets import over_targets
-from graftwise.validation.engine import Resampled, fit_everyone, resample
+from graftwise.validation.engine import Resampled, fit_everyone, resample, start_everyone
 from graftwise.validation.group_rule import card_of
 from graftwise.validation.summary import exact_decisions, is_thinned, judge_blanks, summarise
 from graftwise.validation.target_totals import totals_at_targets
@@ -160,16 +160,18 @@ def _validate(cohort: Cohort, models: dict[str, Any], workers: Workers) -> Conte
     settings = cohort.rows.settings
     sample, policy, seed = cohort.sample, settings.threshold, settings.seed
     delivered, repeats = settings.models.deliver, settings.validation.repeats_for(len(sample.y))
-    # First, so that a bad option fails at once.
-    workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
-    final = fit_everyone({delivered: models[delivered]}, sample, policy, seed)
-    workers.tell(step, 1, 1)
-    splits = repeated_folds(
-        sample.fold_strata, sample.patients, settings.validation.folds, repeats, seed
-    )
-    resampled = resample(models, sample, splits, policy=policy, seed=seed, workers=workers)
-    rest = {key: model for key, model in models.items() if key not in final}
-    resampled = resampled.with_final(final | fit_everyone(rest, sample, policy, seed, workers))
+    validated = sizes.keeping_sizes(cohort, models)
+    rest = {key: model for key, model in validated.items() if key != delivered}
+    with closing(start_everyone(rest, sample, policy, seed, workers)) as others:
+        # Here and first, so that a bad option fails at once.
+        workers.tell(step := "Fitting the model (its first use also compiles it)", 0, 1)
+        final = fit_everyone({delivered: validated[delivered]}, sample, policy, seed)
+        workers.tell(step, 1, 1)
+        splits = repeated_folds(
+            sample.fold_strata, sample.patients, settings.validation.folds, repeats, seed
+        )
+        resampled = resample(validated, sample, splits, policy=policy, seed=seed, workers=workers)
+        resampled = resampled.with_final(final | dict(zip(rest, others.results(), strict=True)))
     return measure(cohort, resampled, models, workers)
 
 

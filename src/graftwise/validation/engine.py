@@ -1,6 +1,7 @@
 """The one resampling engine: fit any model on each split, and predict the rows held out."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
@@ -19,7 +20,7 @@ from graftwise.validation.group_rule import learn_limits
 from graftwise.validation.sample import Sample
 from graftwise.validation.standing import Standing, standing
 from graftwise.validation.tabled import Tabled
-from graftwise.validation.workers import Workers
+from graftwise.validation.workers import Started, Workers
 
 
 class HeldOut(NamedTuple):
@@ -29,7 +30,9 @@ class HeldOut(NamedTuple):
     row's risk from another fold's fit, which shows how far fits differ. `standing` is where the
     held-out risk stood among all of its own fit's risks. A given model has neither. If
     the model is a card, `cards` has the one that each split found: splits x targets. `limits` are
-    the risks at which each split's fit starts a risk group: splits x 2 x targets.
+    the risks at which each split's fit starts a risk group: splits x 2 x targets. If the fits
+    kept a card of every size, `sizes` has each split's totals for the main target: sizes x its
+    held-out rows and then its `watched_rows`.
     """
 
     risk: Floats
@@ -39,6 +42,7 @@ class HeldOut(NamedTuple):
     standing: Standing | None = None
     cards: Sequence[Any] = ()
     limits: Floats | None = None
+    sizes: Sequence[Floats] = ()
 
     def at(self, target: int) -> "HeldOut":
         def take(values: np.ndarray) -> np.ndarray:
@@ -52,6 +56,7 @@ class HeldOut(NamedTuple):
             None if self.standing is None else Standing(*map(take, self.standing)),
             [own[target] for own in self.cards],
             None if self.limits is None else take(self.limits),
+            self.sizes,
         )
 
 
@@ -158,10 +163,17 @@ def fit_everyone(
     workers: Workers | None = None,
 ) -> dict[str, list[Fitted]]:
     """The final models, as they would be delivered: for each, a fit for every target."""
+    with closing(start_everyone(models, sample, policy, seed, workers or Workers())) as fits:
+        return dict(zip(models, fits.results(), strict=True))
+
+
+def start_everyone(
+    models: Mapping[str, Any], sample: Sample, policy: ThresholdPolicy, seed: int, workers: Workers
+) -> Started[list[Fitted]]:
+    """Those fits, in the order of the `models`, for workers to do when they have nothing else."""
     everyone = np.arange(len(sample.y))
     work = partial(fit_targets, sample=sample, rows=everyone, policy=policy, seed=seed)
-    fits = (workers or Workers()).map("Fitting to everyone", work, list(models.values()))
-    return dict(zip(models, fits, strict=True))
+    return workers.start("Fitting to everyone", work, list(models.values()))
 
 
 def _repeats(splits: Sequence[Split]) -> int:
@@ -210,6 +222,8 @@ def _scored(
         )
     cards = [fit.model.shifted_card_ for fit in fits if isinstance(fit.model, CardModel)]
     found = {name: np.stack([own[name] for own in by_target], axis=-1) for name in by_target[0]}
+    if isinstance(main := fits[0].model, CardModel) and main.sizes_:
+        found["sizes"] = main.totals_by_size(sample.columns(np.append(test, watched)))
     return found | {"cards": np.array([card_json().dump_json(card) for card in cards])}
 
 
@@ -229,4 +243,5 @@ def _gather(
     texts = (output["cards"].tolist() for output in outputs)
     cards: list[list[Card]] = [list(map(card_json().validate_json, own)) for own in texts if own]
     qualified, limits = (np.array([own[key] for own in outputs]) for key in ("qualified", "limits"))
-    return HeldOut(risk, threshold, qualified, refit, Standing(*stood), cards, limits)
+    sizes = [output["sizes"] for output in outputs if "sizes" in output]
+    return HeldOut(risk, threshold, qualified, refit, Standing(*stood), cards, limits, sizes)

@@ -53,7 +53,7 @@ class PointScore(CardModel):
             cut-point falls in the band above it.
         expectations: Whether to start from what is generally known of a column with that name, such
             as that a low albumin is the sick one. `directions` come before it.
-        keep_sizes: Whether to keep the best card of every size too, in `sizes_`.
+        keep_sizes: Whether to keep the best card of every size up to ten too, in `sizes_`.
         required: Columns that must be on the card, even against the data.
         preparation: How columns are screened, with the keys of a study file's `[prepare]` table.
             `{"scored_blanks": ["crp"]}` lets that column's blanks earn points. A card fills in no
@@ -96,15 +96,19 @@ class PointScore(CardModel):
         has_room = len(data.required) + 2 <= min(options.max_variables, options.max_terms)
         if self.moment and has_room and risk_drifts(data, self.moment, options):
             data = replace(data, required=data.required | {self.moment})
-        self.sizes_: tuple[Points, ...] = (Points((), 0),)
+        self.sizes_ = (Points((), 0),) if self.keep_sizes else ()
         if self.start_from is not None:
             return fit_on_score(data, self.start_from, options)
         if not data.variables:
             return empty_card(data)
         draft = draft_card(data, options, rng)
+        selection = draft.selection
         if self.keep_sizes:
-            self.sizes_ = tuple(draft.points(size)[0] for size in range(len(draft.selection.sets)))
-        return draft.card(self.max_variables or draft.selection.shortest)
+            most = min(max(USUAL_MOST, options.max_variables), options.max_terms)
+            sizes = [selection.best_size(own) for own in range(selection.best_size(most) + 1)]
+            self.sizes_ = tuple(draft.points(size)[0] for size in sizes)
+        asked = self.max_variables and selection.best_size(options.max_variables)
+        return draft.card(selection.shortest if asked is None else asked)
 
     def _required(self) -> frozenset[str]:
         return super()._required().union([] if self.start_from is None else [self.start_from])

@@ -68,7 +68,7 @@ class Draft:
 
     def points(self, size: int) -> tuple[Points, Ints]:
         """The best points on at most `size` variables, and each rule's own."""
-        chosen, options = self.selection.of_size(size), self.options
+        chosen, options = self.selection.sets[size], self.options
         if not len(chosen.terms):
             return Points((), 0), np.zeros(0, np.int64)
         rows = self.rows.subset(chosen.terms)

@@ -38,10 +38,15 @@ class Selection:
 
     curves: list[Curve]
     sets: list[Subset]
+    net: Floats  # what each earns beyond its charges
     shortest: int  # the size past which the AUC gains nothing that the cohort could measure
 
-    def of_size(self, most: int) -> Subset:
-        return self.sets[min(most, len(self.sets) - 1)]
+    def best_size(self, most: int) -> int:
+        return _best_size(self.net, most)
+
+
+def _best_size(net: Floats, most: int) -> int:
+    return int(np.argmax((net - LEAST_GAIN * np.arange(len(net)))[: most + 1]))
 
 
 def curves_of(rows: Binned, lesson: Lesson, trends: list[Trend], effects: Floats) -> list[Curve]:
@@ -121,12 +126,12 @@ def select(
     if gaps[:, sets[-1].terms].any():
         charge = LACKING_SHARE * sets[-1].earned / len(gaps)
         sets = terms.path(max(most, USUAL_MOST))
-    sets = ([sets[0]] * len(required) + sets)[: most + 1]
+    sets = [sets[0]] * len(required) + sets
     net = np.array([own.earned - charge * gaps[:, own.terms].any(axis=1).sum() for own in sets])
-    longest = int(np.argmax(net - LEAST_GAIN * np.arange(len(net))))
+    longest = _best_size(net, most)
     areas = ndtr(np.sqrt(np.maximum(net[: longest + 1], 0) / weight.sum()))
     shortest = int(np.argmax(areas >= areas[-1] - tolerance))  # by the AUCs the teacher expects
-    return Selection(curves, sets[: longest + 1], max(shortest, 1))
+    return Selection(curves, sets, net, min(max(shortest, 1), longest))
 
 
 def unmeasurable(events: float, others: float) -> float:

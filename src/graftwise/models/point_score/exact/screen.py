@@ -4,9 +4,9 @@ import numpy as np
 
 from graftwise._kernels import kernel
 from graftwise._types import Floats, Ints, Singles
+from graftwise.models import lanes
+from graftwise.models.lanes import LANES
 from graftwise.models.newton import cholesky, derivatives, sigmoid
-from graftwise.models.point_score.exact import lanes
-from graftwise.models.point_score.exact.lanes import LANES
 from graftwise.models.point_score.exact.patterns import (
     Groups,
     Patterns,

@@ -1,6 +1,6 @@
-"""Sixteen single-precision numbers as one vector, which numba does not reach by itself.
+"""Several numbers as one of the processor's vectors, which numba does not reach by itself.
 
-With plain loops the search takes twice as long. Arrays are taken as flat, and no bound is checked.
+Arrays are taken as flat, and no bound is checked.
 After a change here, delete the `__pycache__` folders: numba watches only a kernel's own file.
 """
 
@@ -13,7 +13,7 @@ from numba import extending, types
 from graftwise._kernels import kernel
 from graftwise._types import Singles
 
-LANES = 16  # two totals, an intercept and 13 rules
+LANES = 16  # of single precision
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 intrinsic: Any = extending.intrinsic  # its functions are called without their first argument
@@ -30,9 +30,9 @@ class _InRegister(extending.models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any = _VECTOR) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [values[1]]), kind.as_pointer())
 
 
 def _is_flat(array: Any) -> bool:
@@ -102,6 +102,21 @@ def total(_: Any, vector: Any) -> Any:
         return builder.extract_element(own, ir.IntType(32)(0))
 
     return types.float32(Lanes()), write
+
+
+@intrinsic
+def add_three(_: Any, array: Any, at: Any, first: Any, second: Any, third: Any) -> Any:
+    """``array[at : at + 4] += first, second, third, 0``, in double precision."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kind = ir.VectorType(ir.DoubleType(), 4)
+        own, address = kind(None), _address(context, builder, signature, values, kind)
+        for place, number in enumerate(values[2:]):
+            own = builder.insert_element(own, number, ir.IntType(32)(place))
+        builder.store(builder.fadd(builder.load(address, align=8), own), address, align=8)
+
+    is_flat = array.dtype == types.float64 and array.layout == "C"
+    return (types.void(array, types.intp, *[types.float64] * 3), write) if is_flat else None
 
 
 @kernel
