@@ -14,13 +14,15 @@ import venv
 from io import StringIO
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parents[1] / ".peers"
+ROOT = Path(__file__).resolve().parents[1]
+FOLDER = ROOT / ".peers"
 _COMMON = ("numpy==2.4.6", "scipy==1.17.1", "scikit-learn==1.9.1")
 PINS = {
     "imodels": ("imodels==3.0.4", "numba==0.68.1", "pandas==3.1.2", "six==1.17.0", *_COMMON),
     "fasterrisk": ("fasterrisk==0.1.10", "numpy==1.26.4"),  # its pins need Python 3.11
     "gplearn": ("gplearn==0.4.3", *_COMMON),
     "scikit-survival": ("scikit-survival==0.28.0", "pandas==3.1.2", *_COMMON),  # GPL
+    "0.1.1": (f"git+{ROOT.as_uri()}@768b560", "--constraint", str(ROOT / "constraints.txt")),
 }
 RULES, POINTS = 10, 5
 

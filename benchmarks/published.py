@@ -1,9 +1,9 @@
-"""Keep the tables of docs/benchmarks.md, each of which stands between two comments."""
+"""Keep the tables of docs/evidence.md, each of which stands between two comments."""
 
 import argparse
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/evidence.md"
 
 
 def arguments(description: str, names: list[str]) -> argparse.ArgumentParser:

@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py [--only help,predict,compile,score,fit,stream] [--shares 0.1,1]
 
-Each runs in a process of its own, and rewrites its rows in docs/benchmarks.md. Times are wall
+Each runs in a process of its own, and rewrites its rows in docs/evidence.md. Times are wall
 clock, so use a quiet machine. Memory is the peak of the largest process. Needs Linux or macOS.
 """
 

@@ -1,4 +1,4 @@
-"""Each speed ratio, measured side by side, into the table of docs/benchmarks.md.
+"""Each speed ratio, measured side by side, into the table of docs/evidence.md.
 
     python benchmarks/speed.py [--only NAME,...]
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from graftwise._paths import CHECKPOINTS
 from graftwise.cli.output import announce
+from graftwise.report import preload
 from graftwise.validation import workers
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class _Bars:
 
     def __init__(self) -> None:
         self.steps: dict[str, TaskID] = {}
+        self.is_loaded = False  # what the report needs
 
     @cached_property
     def shown(self) -> "Progress":
@@ -48,6 +50,9 @@ class _Bars:
         if step not in self.steps:
             self.steps[step] = self.shown.add_task(step)
         self.shown.update(self.steps[step], completed=done, total=total)
+        if total > 1 and not self.is_loaded:
+            preload()  # now, while the workers have fits to get on with
+            self.is_loaded = True
 
 
 def showing_progress(run: Callable[[workers.Progress], Results], out: Path) -> Results:

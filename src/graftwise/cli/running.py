@@ -11,7 +11,6 @@ from graftwise.api.study import Study
 from graftwise.cli.match import demo_offer
 from graftwise.cli.output import say
 from graftwise.cli.progress import showing_progress
-from graftwise.report import preload
 from graftwise.stats import auc
 from graftwise.study.simulated import simulator
 
@@ -26,10 +25,7 @@ def run_and_save(
 ) -> "Results":
     check_destination(out)
     run = partial(study.run, jobs, say=say, scheduler=scheduler, resume=out)
-    # Once the card is final the workers still have refits to do, so the wait for it is hidden.
-    return showing_progress(
-        lambda progress: run(progress=progress, early=lambda *_: preload()), out
-    )
+    return showing_progress(lambda progress: run(progress=progress), out)
 
 
 def run_demo(recipe: str | None, out: Path, seed: int | None, jobs: int | None) -> None:

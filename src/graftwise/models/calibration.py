@@ -15,7 +15,8 @@ FACTORS = np.linspace(0.0, 1.0, 101)
 
 def cross_entropy(log_odds: Floats, y: Floats, weight: Floats) -> float:
     """Minus the weighted log-likelihood."""
-    return float(weight @ (np.logaddexp(0, log_odds) - y * log_odds))
+    softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))  # logaddexp is slower
+    return float(weight @ (softplus - y * log_odds))
 
 
 def intercept_for(index: Floats, y: Floats, weight: Floats, link: Link = "logit") -> float:

@@ -213,11 +213,13 @@ class Disclosure:
         known = ~np.isnan(values)
         if self.size(known) < self.summarised:
             return None
-        ends = []
+        ends, place = [], -max(self.fewest, 1)
         for sign in (-1, 1):
-            farthest = np.full(self.patients.max() + 1, -np.inf)
-            np.maximum.at(farthest, self.patients[known], sign * values[known])
-            ends.append(sign * float(np.sort(farthest)[-max(self.fewest, 1)]))
+            farthest = sign * values[known]
+            if self._repeated:
+                each, farthest = farthest, np.full(self.patients.max() + 1, -np.inf)
+                np.maximum.at(farthest, self.patients[known], each)
+            ends.append(sign * float(np.partition(farthest, place)[place]))
         return ends[0], ends[1]
 
     def range(self, values: Floats, tail: float = 0.0) -> tuple[float, float] | None:
@@ -241,7 +243,8 @@ class Disclosure:
         distance = np.zeros(patients.max() + 1)
         np.maximum.at(distance, patients, np.abs(own - np.median(own)))
         few = min(max(size // 20, 1), max(self.fewest - 1, 0))
-        farthest = np.argsort(-distance, kind="stable")[:few]
+        far = np.flatnonzero(distance >= np.partition(distance, -max(few, 1))[-max(few, 1)])
+        farthest = far[np.argsort(-distance[far], kind="stable")[:few]]
         if own[~np.isin(patients, farthest)].std() < own.std() / 2:
             return None
         share = np.ones(len(own)) if weight is None else weight[known]

@@ -27,7 +27,7 @@ def lowess(x: Floats, y: Floats, weight: Floats) -> tuple[Floats, Floats]:
     anchors = _anchors(values, 0.01 * extent)
     share = min(1, max(2, 2 * len(x) // 3) / len(x))
     width = _bandwidths(values, mass[0], anchors, share)
-    if len(values) > 5000:
+    if len(values) > 2000:
         kinks = anchors + np.outer([-_FAR, -_NEAR, _NEAR, _FAR], width)
         values, mass = _condense(values, mass, kinks.ravel())
 
@@ -95,4 +95,8 @@ def _condense(values: Floats, mass: Floats, kinks: Floats) -> tuple[Floats, Floa
         moments.append(np.add.reduceat(term, starts, axis=1))
         term *= position
     nodes = middle[:, None] + half[:, None] * _NODES
-    return nodes.ravel(), (np.stack(moments, axis=-1) @ _MOMENTS_TO_NODES).reshape(2, -1)
+    condensed = np.stack(moments, axis=-1) @ _MOMENTS_TO_NODES
+    is_long = sizes > len(_NODES)  # a shorter run stays as it is
+    kept = ~is_long.repeat(sizes)
+    masses = [mass[:, kept], condensed[:, is_long].reshape(2, -1)]
+    return np.append(values[kept], nodes[is_long]), np.hstack(masses)
