@@ -136,7 +136,7 @@ def clicked(page: Page, button: str, awaited: str) -> float:
     until_quiet()
     start = time.perf_counter()
     page.locator(button).first.click()
-    page.wait_for_function(f"document.querySelector({awaited!r})", polling=20)
+    page.wait_for_function("own => document.querySelector(own)", arg=awaited, polling=20)
     return time.perf_counter() - start
 
 
@@ -148,11 +148,12 @@ def to_verdict() -> float:
 
 
 def to_new_figures() -> float:
-    """The first change to a finished run's card."""
+    """The first change to a finished run's card, from the button in its item's open form."""
     with in_the_app() as (page, study):
         page.goto(f"{study}/run")
         clicked(page, "#start", "a[href$='/card']")
         page.locator("a[href$='/card']").first.click()
+        page.locator("#tools summary").first.click()
         return clicked(page, "button[value=drop]", "button[value=undo]")
 
 
@@ -178,6 +179,7 @@ def main() -> None:
     parser = arguments(__doc__, list(ROWS))
     parser.add_argument("--rounds", type=int, default=5)
     asked = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the installed release has its bytecode
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         simulator(None)()[0].to_csv("cohort.csv", index=False)

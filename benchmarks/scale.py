@@ -1,6 +1,6 @@
 """Waits, and the cost of a registry, on simulated patients.
 
-    python benchmarks/scale.py [--only help,predict,compile,score,fit,stream] [--shares 0.1,1]
+    python benchmarks/scale.py [--only NAME,...] [--shares 0.1,1]
 
 Each runs in a process of its own, and rewrites its rows in docs/evidence.md. Times are wall
 clock, so use a quiet machine. Memory is the peak of the largest process. Needs Linux or macOS.
@@ -21,6 +21,12 @@ from published import arguments, publish
 from pyarrow import csv
 
 GRAFTWISE = (sys.executable, "-m", "graftwise")
+ROWS = {"score": 1_000_000, "fit": 150_000, "survival": 150_000, "stream": 10_000_000}
+RECIPES = ("massive-bleeding", "transplant-infection", "graft-survival", "candidemia")
+FOLLOW_UP = """
+data = { file = "followed.csv", simulated = true }
+outcome = { column = "died", time = "days", time_unit = "days", horizon = [365, 1826] }
+"""
 SCORE = """
 import sys, time
 import pandas as pd
@@ -49,6 +55,14 @@ def registry(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
             values = pd.Series(pd.cut(z, [-99, -1, -0.3, 0.3, 1, 99], labels=[*"CAEBD"]))
         frame[f"x{c}"] = values.mask(rng.random(rows) < 0.1) if c % 5 == 4 else values
     return pd.DataFrame(frame | {"died": (rng.logistic(size=rows) < odds).astype(int)})
+
+
+def followed(frame: pd.DataFrame) -> pd.DataFrame:
+    """With days of follow-up. Deaths fall within five years, and a high `x0` is lost sooner."""
+    rng, rows = np.random.default_rng(1), len(frame)
+    death = np.where(frame.died, 1826 * rng.random(rows) ** 2, np.inf)
+    loss = np.minimum(rng.exponential(4000 * np.sqrt(20 / frame.x0.clip(1)), rows), 3000)
+    return frame.assign(died=1 * (death < loss), days=np.ceil(np.minimum(death, loss)))
 
 
 def saved(file: Path, rows: int, columns: int) -> Path:
@@ -119,17 +133,23 @@ def waits(name: str, folder: Path) -> list[str]:
 
 
 def scale(name: str, share: float, folder: Path) -> list[str]:
-    rows = round(share * {"score": 1_000_000, "fit": 150_000, "stream": 10_000_000}[name])
-    report = ""
+    rows, report = round(share * ROWS[name]), ""
     if name == "score":
         registry(rows, 50).to_parquet(file := folder / "score.parquet")
         cost = run(sys.executable, "-c", SCORE, file)
         cost = cost._replace(seconds=float(cost.printed))
         work, columns, target = "`PointScore.fit`", 50, "60 s, 4 GB"
-    elif name == "fit":
-        cost = fit(saved(folder / f"fit{rows}.csv", rows, 100), "--jobs", 2)
-        report = f"{(folder / f'fit{rows}/report.html').stat().st_size / 1e6:.1f} MB"
-        work, columns, target = "`graftwise fit --jobs 2`", 100, "900 s, report of 5 MB"
+    elif name in ("fit", "survival"):
+        out, work = folder / f"{name}{rows}", "`graftwise fit --jobs 2`"
+        if name == "fit":
+            cost = fit(saved(out.with_suffix(".csv"), rows, 100), "--jobs", 2)
+        else:
+            followed(registry(rows, 100)).to_csv(folder / "followed.csv", index=False)
+            (study := folder / "followed.toml").write_text(FOLLOW_UP)
+            cost = run(*GRAFTWISE, "fit", study, "--jobs", 2, "--out", out)
+            work = "The same, with a time to the event"
+        report = f"{(out / 'report.html').stat().st_size / 1e6:.1f} MB"
+        columns, target = 100, "900 s, report of 5 MB"
     else:
         data, out = saved(folder / "stream.csv", rows, 12), folder / "risks.csv"
         cost = run(*GRAFTWISE, "predict", small_score(folder), data, "--out", out)
@@ -142,13 +162,18 @@ def scale(name: str, share: float, folder: Path) -> list[str]:
 
 
 def main() -> None:
-    parser = arguments(__doc__, ["help", "predict", "compile", "score", "fit", "stream"])
+    parser = arguments(__doc__, ["help", "predict", "compile", "demos", *ROWS])
     parser.add_argument("--shares", default="0.1,1", help="of the full number of rows")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in asked.only:
             if name in ("help", "predict", "compile"):
                 publish("waits", waits(name, Path(folder)), 1, asked.dry)
+            elif name == "demos":
+                for recipe in ([], *([own] for own in RECIPES)):
+                    cost = run(*GRAFTWISE, "demo", *recipe, "--out", Path(folder, *recipe, "run"))
+                    named = " ".join(["graftwise demo", *recipe])
+                    publish("demos", [f"`{named}`", f"{cost.seconds:.0f} s"], 1, asked.dry)
             else:
                 for share in map(float, asked.shares.split(",")):
                     publish("scale", scale(name, share, Path(folder)), 2, asked.dry)

@@ -67,12 +67,12 @@ ROWS: dict[str, tuple[str, str, float, Callable[[], Race]]] = {
         f"{name}-{size}": (
             f"10-rule search, {rows}",
             label,
-            least,
+            least[size],
             partial(typical, partial(search_race, peer, size), rounds),
         )
         for name, peer, label, least, rounds in (
-            ("search", "imodels", "imodels", 2, 7),
-            ("fasterrisk", "fasterrisk", "FasterRisk", 200, 1),
+            ("search", "imodels", "imodels", {"small": 4, "full": 2}, 7),
+            ("fasterrisk", "fasterrisk", "FasterRisk", {"small": 200, "full": 200}, 1),
         )
         for size, rows in SIZES.items()
     },
@@ -91,15 +91,11 @@ ROWS: dict[str, tuple[str, str, float, Callable[[], Race]]] = {
 def row(name: str) -> list[str]:
     work, against, least, measure = ROWS[name]
     race = measure()
-    ratio, losses, verdict = race.peer / race.ours, "", []
-    if ratio < least:
-        verdict.append("too slow")
+    ratio, losses = race.peer / race.ours, ""
     if race.our_loss is not None and race.peer_loss is not None:
         losses = f"{race.our_loss:.4f}; {race.peer_loss:.4f}"
-        verdict += ["higher loss"] * (round(race.our_loss, 4) > round(race.peer_loss, 4))
     times = [f"{race.ours:.3g}", f"{race.peer:.3g}", f"**{ratio:.{2 * (ratio < 10)}f}**"]
-    met = f"No: {', '.join(verdict)}" if verdict else "Yes"
-    return [f"`{name}`", work, against, *times, f"{least:g}", losses, met]
+    return [work, against, *times, f"{least:g}", losses]
 
 
 if __name__ == "__main__":
@@ -110,4 +106,4 @@ if __name__ == "__main__":
     os.environ |= dict.fromkeys(THREADS, "1")  # for the peers' processes
     with threadpool_limits(1):
         for name in asked.only:
-            publish("ratios", row(name), 1, asked.dry)
+            publish("ratios", row(name), 2, asked.dry)

@@ -37,7 +37,7 @@ def test_workers_freeze_their_libraries_and_the_callers_process_is_left_alone():
     assert gc.get_freeze_count() == 0
 
 
-def test_a_started_step_goes_on_unasked_and_gives_way_to_a_later_one(tmp_path):
+def test_a_spare_step_goes_on_unasked_and_gives_way_to_a_later_one(tmp_path):
     def note(kind, number):
         with (tmp_path / str(os.getpid())).open("a") as file:
             file.write(kind)
@@ -50,7 +50,7 @@ def test_a_started_step_goes_on_unasked_and_gives_way_to_a_later_one(tmp_path):
         )
 
     workers = Workers(2)
-    with closing(workers.start("", partial(note, "a"), range(300))) as first:
+    with closing(workers.start("", partial(note, "a"), range(300), is_spare=True)) as first:
         assert until(in_worker)
         assert workers.map("", partial(note, "b"), range(60)) == list(range(60))
         assert first.results() == list(range(300))

@@ -92,7 +92,7 @@ def start(
     if asked is False or (asked is None and not _is_usual(cohort)) or options.model not in models:
         return None
     work = partial(_refit, models[options.model], sample, _watched(sample), settings.seed)
-    return workers.start("Refitting for stability", work, range(options.refits))
+    return workers.start("Refitting for stability", work, range(options.refits), is_spare=True)
 
 
 def _watched(sample: Sample) -> Ints:

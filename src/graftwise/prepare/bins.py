@@ -84,10 +84,10 @@ class Binned:
     @classmethod
     def of(cls, variables: Sequence[Variable], values: Floats, cuts: Iterable[Floats]) -> "Binned":
         """From encoded values, rows x variables, and each variable's cut-points."""
-        blanks = np.isnan(values).any(axis=0).tolist()
+        blanks = np.isnan(values).sum(axis=0).tolist()
         bins = [
-            Bins(variable, own, has_blanks and not variable.blanks)
-            for variable, own, has_blanks in zip(variables, cuts, blanks, strict=True)
+            Bins(variable, own, count > 0 and not variable.blanks)
+            for variable, own, count in zip(variables, cuts, blanks, strict=True)
         ]
         edges = [range(1, own.known) if own.variable.levels else own.cuts for own in bins]
         return cls(bins, bin_numbers(values, edges))

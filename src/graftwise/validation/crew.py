@@ -1,8 +1,8 @@
 """Processes that share a study's tasks with the one that runs it.
 
 That process works too, so two jobs need only one further process to load the libraries. Each
-worker is handed a task whenever it has room, from the newest batch that has any. An older batch
-therefore fills the gaps in which the study's own process has work that it cannot share.
+worker is handed a task whenever it has room, from the oldest batch that has any. A spare batch comes
+after all others, and so fills the gaps in which the study's own process has work that it cannot share.
 """
 
 import gc
@@ -58,8 +58,13 @@ class Batch:
     """`work(task)` for some numbered tasks, on which the workers start at once."""
 
     def __init__(
-        self, crew: "Crew", work: Callable[[Any], Any], tasks: Sequence[tuple[int, Any]]
+        self,
+        crew: "Crew",
+        work: Callable[[Any], Any],
+        tasks: Sequence[tuple[int, Any]],
+        is_spare: bool = False,
     ) -> None:
+        self.is_spare = is_spare
         self.crew, self.work, self.number = crew, work, next(_numbers)
         # Packed here and now, since another thread could meet them as they are being used.
         self.packed = bytes(dumps(work))
@@ -118,7 +123,7 @@ class Crew:
         self._executor.shutdown(kill_workers=True)
 
     def _hand_out(self) -> None:
-        for batch in reversed(self.batches):
+        for batch in sorted(self.batches, key=lambda own: own.is_spare):
             while batch.waiting and not self.is_stopped:
                 # A second task in hand keeps a worker busy, but at the end it could be left over.
                 is_plenty = len(batch.waiting) > 2 * (self.size + 1)

@@ -170,7 +170,7 @@ def fit_everyone(
 def start_everyone(
     models: Mapping[str, Any], sample: Sample, policy: ThresholdPolicy, seed: int, workers: Workers
 ) -> Started[list[Fitted]]:
-    """Those fits, in the order of the `models`, for workers to do when they have nothing else."""
+    """Those fits, in the order of the `models`, on which the workers start at once."""
     everyone = np.arange(len(sample.y))
     work = partial(fit_targets, sample=sample, rows=everyone, policy=policy, seed=seed)
     return workers.start("Fitting to everyone", work, list(models.values()))

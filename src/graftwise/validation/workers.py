@@ -71,9 +71,14 @@ class Workers:
         with closing(self.start(step, work, tasks)) as started:
             return started.results()
 
-    def start(self, step: str, work: partial[Result], tasks: Sequence[Any]) -> "Started[Result]":
-        """As `map`, but the workers do these tasks when they have no others. Close the result."""
-        return Started(self, step, work, tasks)
+    def start(
+        self, step: str, work: partial[Result], tasks: Sequence[Any], is_spare: bool = False
+    ) -> "Started[Result]":
+        """As `map`, but without waiting. Close the result.
+
+        Workers take steps in the order in which they started, and a spare one only when idle.
+        """
+        return Started(self, step, work, tasks, is_spare)
 
     def tell(self, step: str, done: int, total: int) -> None:
         if self.progress:
@@ -89,7 +94,12 @@ class Started(Generic[Result]):
     """A step whose results have not been asked for yet."""
 
     def __init__(
-        self, workers: Workers, step: str, work: partial[Result], tasks: Sequence[Any]
+        self,
+        workers: Workers,
+        step: str,
+        work: partial[Result],
+        tasks: Sequence[Any],
+        is_spare: bool,
     ) -> None:
         self.workers, self.step, self.total = workers, step, len(tasks)
         self._work, self._found = partial(_perform, work), dict[int, Result]()
@@ -103,7 +113,7 @@ class Started(Generic[Result]):
         is_shared = jobs > 1 and len(self._left) > 1 and not current_process().daemon
         self._batch = None
         if is_shared and not workers.cluster:
-            self._batch = Batch(crew_for(jobs), self._work, self._left)
+            self._batch = Batch(crew_for(jobs), self._work, self._left, is_spare)
 
     def results(self) -> list[Result]:
         if not self.total:

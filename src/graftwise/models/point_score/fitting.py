@@ -175,7 +175,10 @@ def _counts(binned: Binned, data: Training) -> Floats:
 
 def _additive(binned: Binned, data: Training, options: CardOptions) -> AdditiveFit:
     first, run = binned.distinct(data.y, data.patients)
-    rows, weight = binned.with_rows(binned.codes[first]), np.bincount(run, data.weight)
+    rows, weight = (
+        binned.with_rows(binned.codes[first]),
+        np.bincount(run, data.weight).astype(float),
+    )
     return fit_additive(rows, data.y[first], weight, sickness(rows, weight, options.expected(rows)))
 
 

@@ -33,7 +33,7 @@ class GivenCard(CardModel):
         own, names = cls(), {variable.name for variable in card.variables}
         own.card_, own.variables_, own.offset_ = card, card.variables, 0.0
         own.screened_ = [s for s in screened if s.column not in names]
-        own.feature_names_in_ = list(columns)
+        own.feature_names_in_ = np.array(columns, object)
         return own
 
 
