@@ -1,8 +1,8 @@
 """Processes that share a study's tasks with the one that runs it.
 
 That process works too, so two jobs need only one further process to load the libraries. Each
-worker is handed a task whenever it has room, from the oldest batch that has any. A spare batch comes
-after all others, and so fills the gaps in which the study's own process has work that it cannot share.
+worker is handed a task whenever it has room, from the oldest batch that has any. A spare batch
+comes last, and so fills the gaps in which the study's own process has work that it cannot share.
 """
 
 import gc
