@@ -12,7 +12,6 @@ from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit, logit
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, lasso_path
 
 from graftwise._types import Floats
 from graftwise.models.base import Training
@@ -120,6 +119,7 @@ def _lasso(
 
     Its liblinear would penalise the intercept, and its saga takes six times as long.
     """
+    from sklearn.linear_model import lasso_path  # slow to load, and no default model needs it
 
     def cost(equation: LogisticEquation) -> float:
         odds = equation.intercept + X @ equation.coefficients
@@ -172,6 +172,8 @@ class PlainLogistic(LinearModel):
 
 def _maximum_likelihood(X: Floats, y: Floats, weight: Floats) -> tuple[LogisticEquation, bool]:
     """The fit, and whether the outcomes were separated."""
+    from sklearn.linear_model import LogisticRegression
+
     for variance in (FLAT, WEAK):
         fit = LogisticRegression(C=variance, solver="newton-cholesky", tol=1e-10, max_iter=30)
         with warnings.catch_warnings(action="ignore"):  # of the separation that is tested below
