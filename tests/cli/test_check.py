@@ -117,7 +117,7 @@ def test_a_percentage_of_99_is_not_made_blank_unasked(patients, name):
 def test_a_graded_outcome_says_what_the_other_questions_rest_on(patients):
     frame = patients().drop(columns="died")
     frame["triage"] = np.resize([1, 2, 2, 3, 3, 3], len(frame))
-    assert "takes 1 as the event" in Study(frame, "triage").check().questions[0].evidence
+    assert 'takes "1" as the event' in Study(frame, "triage").check().questions[0].evidence
 
 
 def test_a_terminal_still_asks_about_the_rest_once_the_leaks_are_dropped(doubtful, monkeypatch):

@@ -97,3 +97,9 @@ def test_every_question_is_asked_at_once():
     frame = frame.assign(v=dead + 1, t=(days / 365.25).round(1))
     settings = {"outcome": {"time": "t", "horizon": 3}}
     assert topics(Study(frame, "v", settings=settings)) == ["event", "time unit"]
+
+
+def test_a_question_about_the_event_says_which_value_the_others_assume():
+    frame, dead, _ = table()
+    [question] = Study(frame.assign(survival=1 * dead), "survival").check().questions
+    assert 'any other question takes "0" as the event' in str(question.evidence)

@@ -55,7 +55,7 @@ def find_event(
         first = sorted(levels, key=lambda level: level != taken)
         answers = tuple(Answer(_rows(v, counts), (Setting(EVENT, v),)) for v in first)
         text = f'Which value of "{name}" is the event?'
-        question = Question("event", text, doubt, answers, name)
+        question = Question("event", text, f"{doubt} {_for_now(taken)}", answers, name)
     # The decision goes into the report, so a value that few rows have is not named.
     named = tuple(value for value, rows in counts.items() if value != taken and rows >= fewest)
     evidence = TableEvidence(taken, named, count=len(levels) - 1 - len(named))
@@ -64,6 +64,10 @@ def find_event(
     kind = Kind.EVENT_OR_CENSORED if censors else Kind.EVENT_VALUE
     decision = Decision(kind, name, evidence, Setting(EVENT, choices=tuple(levels)))
     return np.where(values.isna(), np.nan, values == taken), decision, question
+
+
+def _for_now(taken: str) -> str:
+    return f'Answer this first: for now, any other question takes "{taken}" as the event.'
 
 
 def _is_graded(column: pd.Series) -> bool:
@@ -161,7 +165,7 @@ def _where_to_cut(
     evidence = Message(
         f"It has {len(levels)} values. For any other set of them, ",
         FileWords(f"write the expression {quoted} in [...]", other),
-        f". Answer this first: for now, any other question takes {taken} as the event.",
+        f". {_for_now(taken)}",
     )
     text = f'Which values of "{name}" are the event?'
     return Question("event", text, evidence, tuple(answers), name)
