@@ -13,7 +13,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from graftwise.errors import InputError
 from graftwise.models import bayes, forest, perceptron, tree
-from graftwise.models.base import encode
 from graftwise.models.bayes import NaiveBayes
 from graftwise.models.forest import TopForest
 from graftwise.models.logistic import PlainLogistic
@@ -23,6 +22,7 @@ from graftwise.models.pareto import ParetoNetwork, regularisation
 from graftwise.models.perceptron import Perceptron
 from graftwise.models.tree import PrunedTree
 from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.variables import encode
 
 MODELS = {
     "pareto": partial(ParetoNetwork, population=10, generations=4),

@@ -7,10 +7,10 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
 from graftwise.errors import InputError
-from graftwise.models.base import encode
 from graftwise.models.logistic import PlainLogistic, RidgeLogistic
 from graftwise.models.pareto import LossNetwork, ParetoNetwork
 from graftwise.prepare.preparation import Preparation
+from graftwise.prepare.variables import encode
 
 SMALL = {"population": 20, "generations": 14}
 

@@ -14,8 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graftwise._types import Floats, Ints
@@ -23,6 +22,7 @@ from graftwise.errors import FileWords, InputError, Setting, listing, suggestion
 from graftwise.modelfile.lines import RiskLines
 from graftwise.modelfile.parameters import Parameters
 from graftwise.modelfile.risks import Recalibration
+from graftwise.models.fit_arguments import checked_outcome, checked_patients, checked_weights
 from graftwise.prepare.preparation import Preparation, TrainingRows, effective_weights, screen
 from graftwise.prepare.typed_columns import TypedColumns
 from graftwise.prepare.variables import Variable, encode, learn_variables
@@ -167,10 +167,10 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         frame = self._named(X) if isinstance(X, TypedColumns) else self._frame(X, reset=True)
         if y is None:
             raise InputError("This model requires y to be passed, but the target y is None.")
-        weight = _weights(sample_weight, len(frame))
+        weight = checked_weights(sample_weight, len(frame))
         outcome = self._read_outcome(y, weight)
         used = np.flatnonzero(weight)
-        patients = None if groups is None else _patients(groups, len(frame))[used]
+        patients = None if groups is None else checked_patients(groups, len(frame))[used]
         source, self.offset_ = np.full(len(frame), -1), 0.0
         if len(used) < len(frame):
             frame, outcome, weight = frame.take(used), outcome[used], weight[used]
@@ -206,7 +206,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 
     def _read_outcome(self, y: Any, weight: Floats) -> Floats:
         """Rows x all that the outcome says of each. The first column is 1 for the event."""
-        self.classes_, outcome = _outcome(y, weight)
+        self.classes_, outcome = checked_outcome(y, weight)
         return outcome[:, None]
 
     def _preparation(self, columns: list[str]) -> Preparation:
@@ -293,43 +293,3 @@ class RiskModel(ClassifierMixin, BaseEstimator):
 def both_classes(risk: Floats) -> Floats:
     """What `predict_proba` returns: the probabilities of no event and of the event."""
     return np.column_stack([1 - risk, risk])
-
-
-def _outcome(y: ArrayLike, weight: Floats) -> tuple[np.ndarray, Floats]:
-    labels = column_or_1d(y, warn=True)
-    if len(labels) != len(weight):
-        raise InputError(f"X has {len(weight)} rows but y has {len(labels)}.")
-    if blank := int(pd.isna(labels).sum()):
-        raise InputError(f"y is blank (NaN) in {blank} rows. Leave those rows out.")
-    if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise InputError(
-            "Input y contains infinity. Give the outcome as two values, such as 0 and 1."
-        )
-    if labels.dtype.kind != "f" or (labels % 1).any():  # whole numbers pass, but slowly
-        check_classification_targets(labels)
-    classes = np.unique(labels[weight > 0])
-    if len(classes) > 2:
-        raise InputError(
-            f"Only binary classification is supported, but y has {len(classes)} values."
-        )
-    if len(classes) < 2:
-        raise InputError("y has only one class. A model needs rows with and without the event.")
-    return classes, (labels == classes[1]).astype(float)
-
-
-def _weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
-    weight = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-    if weight.shape != (rows,):
-        raise InputError(f"sample_weight needs one number for each of the {rows} rows.")
-    if not np.isfinite(weight).all() or (weight < 0).any():
-        raise InputError("sample_weight must be finite and not negative.")
-    if not weight.any():
-        raise InputError("There is no row, or every sample weight is zero.")
-    return weight
-
-
-def _patients(groups: Any, rows: int) -> Ints:
-    codes, _ = pd.factorize(np.asarray(groups))
-    if len(codes) != rows or (codes < 0).any():
-        raise InputError(f"groups needs a patient, never a blank, for each of the {rows} rows.")
-    return codes

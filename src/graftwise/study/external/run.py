@@ -24,9 +24,10 @@ from graftwise.study.external.overlap import Standing, judge
 from graftwise.study.external.refocus import refocused
 from graftwise.study.external.scope import Scope
 from graftwise.study.external.updating import update
+from graftwise.study.private_tables import private_tables
 from graftwise.study.provenance import Provenance, constraints, versions
 from graftwise.study.results import UPDATED, ExternalFindings, Findings, LeftOut
-from graftwise.study.run import Run, private_tables, reversals
+from graftwise.study.run import Run, reversals
 from graftwise.study.targets import over_targets
 from graftwise.validation import curves
 from graftwise.validation.engine import Resampled, unsplit
