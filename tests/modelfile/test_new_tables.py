@@ -198,6 +198,14 @@ def test_a_setting_that_would_do_nothing_is_refused(model):
             model.predict(NEW, mapping={"columns": columns})
 
 
+def test_a_note_on_a_converted_value_says_that_it_was_converted(model):
+    theirs = NEW.assign(q2=NEW.q2.mask(NEW.index == 0, 90) / 2)
+    found = model.predict(theirs, mapping={"columns": {"q2": {"multiply": 2}}})
+    assert '"45" is, once converted, outside the training range' in " ".join(
+        map(str, found.iloc[0])
+    )
+
+
 def test_what_is_stored_rests_on_enough_patients(quick):
     frame = cohort(45)[["crp", "died"]].assign(died=[0, 1, 1] * 15)
     frame["crp"] += np.arange(45) / 100

@@ -1,6 +1,7 @@
 """What the verdict, the terminal and the report say of several horizons or grades."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from graftwise import Validation
@@ -186,3 +187,12 @@ def test_a_table_too_wide_for_a_page_goes_on_below():
         ["At", "d", "e", ""],
         ["AUC", "4", "5", ""],
     ]
+
+
+def test_the_terminal_names_a_single_horizon(quick, results):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"age": rng.integers(20, 90, 200), "days": rng.integers(1, 900, 200)})
+    frame["died"] = 1 * (rng.random(200) < frame.age / 120)
+    outcome = {"time": "days", "time_unit": "days", "horizon": 365}
+    assert "Time frame: 1 year." in quick(frame, settings={"outcome": outcome}).summary()
+    assert not any(line.startswith("Time frame") for line in results.summary())

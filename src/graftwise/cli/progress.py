@@ -64,8 +64,8 @@ def showing_progress(run: Callable[[workers.Progress], Results], out: Path) -> R
         results.save(out)
         bars.advance("Writing the report", 1, 1)
     except KeyboardInterrupt:
-        if (out / CHECKPOINTS).is_dir():
-            print("Stopped. Run the same command again to resume.", file=sys.stderr)
+        resumes = " Run the same command again to resume." * (out / CHECKPOINTS).is_dir()
+        print(f"Stopped.{resumes}", file=sys.stderr)
         raise
     finally:
         if bars.steps:

@@ -221,7 +221,8 @@ class _Entry:
             span = span.where(span.wide & ~np.isnan(values), values)
         span = span.within(scale.low, scale.high)
         wrong = span.low > span.high
-        problem = f"is not plausible ({column.span(scale[:2])}): check it and its unit"
+        verb = "is" if conversion.factor == 1 else "is, once converted,"  # it is quoted as written
+        problem = f"{verb} not plausible ({column.span(scale[:2])}): check it and its unit"
         self._flag(wrong, problem, withheld=True)
         if scale.whole:
             span = Span(np.ceil(span.low), np.floor(span.high))
@@ -232,7 +233,7 @@ class _Entry:
             self._flag(~np.isnan(span.low), _IN_DOUBT)
         if column.seen:
             outside = (span.high < column.seen[0]) | (span.low > column.seen[1])
-            self._flag(outside, f"is outside the training range ({column.span(column.seen)})")
+            self._flag(outside, f"{verb} outside the training range ({column.span(column.seen)})")
         self.typed = pd.Series(np.clip(values, *span), name=column.name)
         self.span = span if span.wide.any() else None
 

@@ -15,10 +15,12 @@ def summary_lines(findings: Findings, model: Model) -> list[str]:
     built = not findings.external or findings.external.update
     # On its own patients a model keeps its earlier figures, which must not stand beside these.
     is_apparent = findings.external and findings.external.same_patients
+    when = None if naming.main(findings) else findings.use.horizon
     return [
         verdict.headline,
         *(Message("Warning: ", warning) for warning in findings.warnings),
         f"{findings.title}: {cohort_size(findings)}.",
+        *([f"Time frame: {when}."] if when and when not in findings.title else []),
         "",
         *(f"{topic}: {text}" for topic, text in verdict.paragraphs()),
         "",
