@@ -16,7 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import peers
@@ -69,6 +69,7 @@ def work_done() -> tuple[int, int, int, int]:
     return asked["folds"], asked["repeats"], len(found["models"]), refits
 
 
+@cache
 def fits(*words: object) -> tuple[Timer, Timer]:
     """Both sides' timers, once each has compiled and has shown that ours does no less."""
     sides, done = (sys.executable, peers.python("0.1.1")), []

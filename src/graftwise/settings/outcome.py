@@ -122,6 +122,7 @@ class OutcomeSettings(_Competing):
     """The time within which the event is counted, in the unit of `time`. An event at the horizon
     itself counts. A list of up to 12 times, such as `[365, 1826]`, gives one card with a risk for
     each. If anybody was censored earlier, a horizon needs 20 patients who are still at risk then.
+    Pages give it in years or months where it is those to the day, so 1826 days reads "5 years".
     """
     grades: Grades | None = None
     """The 3 to 12 grades of `column`, from the mildest. A list inside the list merges grades, as in
