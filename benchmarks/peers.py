@@ -22,7 +22,6 @@ PINS = {
     "fasterrisk": ("fasterrisk==0.1.10", "numpy==1.26.4"),  # its pins need Python 3.11
     "gplearn": ("gplearn==0.4.3", *_COMMON),
     "scikit-survival": ("scikit-survival==0.28.0", "pandas==3.1.2", *_COMMON),  # GPL
-    "0.1.1": (f"git+{ROOT.as_uri()}@768b560", "--constraint", str(ROOT / "constraints.txt")),
 }
 RULES, POINTS = 10, 5
 

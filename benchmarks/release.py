@@ -2,16 +2,18 @@
 
     python benchmarks/release.py [--only NAME,...] [--rounds 5]
 
-The first run installs that release in `.peers/`, with the same libraries. Each side runs with its
-defaults and its compiled code in place. They take turns, and the round with the median ratio is
-kept. Times are wall clock, so use a quiet machine. Needs Linux, Chromium and ../shared.
+That release's source is taken from git, and runs on the same libraries. Each side has its defaults,
+and its compiled code in place. They take turns, and the round with the median ratio is kept. Times
+are wall clock, so use a quiet machine. Needs Linux, Chromium and ../shared.
 """
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -28,6 +30,7 @@ from scale import saved
 from graftwise.app.workspace import key_of
 from graftwise.study.simulated import simulator
 
+RELEASE, OURS = "768b560", peers.ROOT / "src"
 BACTEREMIA = peers.ROOT.parent / "shared/data/bacteremia/bacteremia.csv"
 COHORT = [
     "cohort.csv",
@@ -43,11 +46,18 @@ COHORT = [
 Timer = Callable[[], float]
 
 
-def command(python: str, *words: object, status: int = 0) -> float:
-    line = [python, "-m", "graftwise", *map(str, words)]
-    env = os.environ.copy()
-    if python != sys.executable:
-        env.pop("PYTHONPATH", None)  # it would put this checkout before the release
+@cache
+def released() -> Path:
+    if not (home := peers.FOLDER / RELEASE).is_dir():
+        archive = subprocess.check_output(["git", "-C", peers.ROOT, "archive", RELEASE, "src"])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(home, filter="data")
+    return home / "src"
+
+
+def command(source: Path, *words: object, status: int = 0) -> float:
+    line = [sys.executable, "-m", "graftwise", *map(str, words)]
+    env = os.environ | {"PYTHONPATH": str(source)}
     start = time.perf_counter()
     done = subprocess.run(line, env=env, capture_output=True, text=True)
     seconds = time.perf_counter() - start
@@ -56,9 +66,9 @@ def command(python: str, *words: object, status: int = 0) -> float:
     return seconds
 
 
-def fit(python: str, *words: object) -> float:
+def fit(source: Path, *words: object) -> float:
     shutil.rmtree("run", ignore_errors=True)
-    return command(python, "fit", *words, "--out", "run")
+    return command(source, "fit", *words, "--out", "run")
 
 
 def work_done() -> tuple[int, int, int, int]:
@@ -72,9 +82,9 @@ def work_done() -> tuple[int, int, int, int]:
 @cache
 def fits(*words: object) -> tuple[Timer, Timer]:
     """Both sides' timers, once each has compiled and has shown that ours does no less."""
-    sides, done = (sys.executable, peers.python("0.1.1")), []
-    for python in sides:
-        fit(python, *words)
+    sides, done = (OURS, released()), []
+    for source in sides:
+        fit(source, *words)
         done.append(work_done())
     if any(ours < theirs for ours, theirs in zip(*done, strict=True)):
         sys.exit(f"Folds, repeats, models and refits: {done[0]}, against the release's {done[1]}.")
@@ -83,8 +93,8 @@ def fits(*words: object) -> tuple[Timer, Timer]:
 
 def bad_input() -> tuple[Timer, Timer]:
     words = "fit", "cohort.csv", "--outcome", "no such column"
-    sides = sys.executable, peers.python("0.1.1")
-    ours, theirs = (partial(command, python, *words, status=2) for python in sides)
+    sides = OURS, released()
+    ours, theirs = (partial(command, source, *words, status=2) for source in sides)
     ours(), theirs()
     return ours, theirs
 
@@ -92,13 +102,13 @@ def bad_input() -> tuple[Timer, Timer]:
 def predictions() -> tuple[Timer, Timer]:
     small, large = saved(Path("small.csv"), 2500, 12), saved(Path("large.csv"), 1_000_000, 12)
 
-    def predict(python: str, run: str) -> float:
+    def predict(source: Path, run: str) -> float:
         Path("risks.csv").unlink(missing_ok=True)
-        return command(python, "predict", run, large, "--out", "risks.csv")
+        return command(source, "predict", run, large, "--out", "risks.csv")
 
-    sides = {"ours": sys.executable, "theirs": peers.python("0.1.1")}
-    for run, python in sides.items():
-        command(python, "fit", small, "--outcome", "died", "--models", "score", "--out", run)
+    sides = {"ours": OURS, "theirs": released()}
+    for run, source in sides.items():
+        command(source, "fit", small, "--outcome", "died", "--models", "score", "--out", run)
     return partial(predict, sides["ours"], "ours"), partial(predict, sides["theirs"], "theirs")
 
 
@@ -180,7 +190,7 @@ def main() -> None:
     parser = arguments(__doc__, list(ROWS))
     parser.add_argument("--rounds", type=int, default=5)
     asked = parser.parse_args()
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the installed release has its bytecode
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         simulator(None)()[0].to_csv("cohort.csv", index=False)
