@@ -82,7 +82,9 @@ def our_search(binned: Binned, variable: Ints, mask: Ints, y: Ints) -> Ints:
     weight, met = weight * risk * (1 - risk), design[:, 1:] * signs
     met = met - np.average(met, axis=0, weights=weight)
     gram = met.T * weight @ met + RIDGE * np.eye(len(signs))
-    points[found.rules] = signs * whole_points(gram, gram @ np.abs(found.beta[1:]), 0, POINTS, 0.0)
+    cross = gram @ np.abs(found.beta[1:])
+    # As the peers do, it charges nothing for a rule or a point.
+    points[found.rules] = signs * whole_points(gram, cross, 0, POINTS, 0.0, 0.0)
     return points
 
 

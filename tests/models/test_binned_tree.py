@@ -4,7 +4,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from graftwise.models.binned_tree import (
     GAP,
+    SUBTRACTED_FROM,
     BinnedRows,
+    Growth,
     descend,
     filled_columns,
     first_state,
@@ -29,6 +31,28 @@ def test_with_every_feature_tried_it_is_scikit_learns_tree(seed):
     leaves = descend(tree, filled_columns(codes))
     assert tree.value[leaves] == pytest.approx(theirs.predict(codes))
     assert len(tree.value) > 20
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_tree_by_subtraction_is_the_top_of_one_grown_from_the_rows(seed):
+    rng, rows = np.random.default_rng(seed), 2 * SUBTRACTED_FROM
+    codes = rng.integers(0, [2, 5, 24, 48], (rows, 4)).astype(np.uint8)
+    y = (rng.random(rows) < (codes[:, 2] + 10 * codes[:, 0] + 8) / 50).astype(float)
+    codes += GAP * (rng.random(codes.shape) < 0.15).astype(np.uint8)
+    binned, weight = BinnedRows.of(codes), rng.random(rows)
+    short, deep = (
+        grow_rate_tree(binned, y, weight, Growth(4, least_rows=30, depth=depth), 1)
+        for depth in (5, 99)
+    )
+
+    def top(tree, node=0, depth=0):
+        if tree.left[node] < 0 or depth == 5:
+            return [round(tree.value[node], 9)]
+        left, right = (top(tree, tree.left[node] + side, depth + 1) for side in (0, 1))
+        return [tree.feature[node], tree.first_right[node], *left, *right]
+
+    assert top(short) == top(deep)
+    assert len(short.left) > 25
 
 
 def test_one_try_picks_each_varying_feature_alike():

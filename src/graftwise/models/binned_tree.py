@@ -21,6 +21,8 @@ from graftwise.models.lanes import add_three
 GAP, BIN = 128, 127
 MASS, TARGET, ROWS = range(3)  # the columns of a row's amounts, and of their sums
 _SLOTS = GAP + 20  # for each feature's sums; the spare ones spread the features over the cache
+_SMALLER, _LARGER = 1, 2  # of two children
+SUBTRACTED_FROM = 2000  # rows; with fewer, going through the rows is as quick
 ROWS_PER_TREE = 10_000  # about the most that a tree of a forest learns from
 LEAST_GAIN = 1e-9
 MOST_NODES = 2**16 - 1  # so that `descend` can number them in 16 bits
@@ -135,13 +137,29 @@ def _totals(amounts: Floats, rows: Ints) -> tuple[float, float, bool]:
 
 
 @kernel
-def _fill(codes: Codes, amounts: Floats, rows: Ints, tried: Ints, bins: Floats) -> None:
-    """For each of the `tried` features, add the rows' amounts to their bins."""
+def _fill(
+    codes: Codes, amounts: Floats, rows: Ints, tried: Ints, sign: float, bins: Floats
+) -> None:
+    """For each of the `tried` features, add the rows' amounts to their bins, or take them away."""
     for row in rows:
         own = np.uint64(row)
-        mass, target = amounts[own, MASS], amounts[own, TARGET]
+        mass, target = sign * amounts[own, MASS], sign * amounts[own, TARGET]
         for k in range(len(tried)):
-            add_three(bins, 4 * (k * _SLOTS + codes[own, np.uint64(tried[k])]), mass, target, 1.0)
+            add_three(bins, 4 * (k * _SLOTS + codes[own, np.uint64(tried[k])]), mass, target, sign)
+
+
+@kernel
+def _combine(
+    into: Floats, own: float, other: Floats, sign: float, sizes: Ints, tried: Ints
+) -> None:
+    """Put `sign` times the bins of `other` `into` these, or with `own` add them to these."""
+    for k in range(len(tried)):
+        for place in range(sizes[tried[k]] + 1):
+            b = place - 1 if place else GAP
+            for part in range(3):
+                into[k, b, part] = sign * other[k, b, part] + (into[k, b, part] if own else 0.0)
+            if not into[k, b, ROWS]:  # subtraction leaves crumbs
+                into[k, b, MASS] = into[k, b, TARGET] = 0.0
 
 
 @kernel
@@ -194,14 +212,20 @@ def grow(
     most = min(2 * len(rows) + 1, 2 ** min(growth.depth + 1, 16))
     links, sums = np.empty((3, most), np.int64), np.empty((most, 2))
     bins, spare = np.zeros((growth.tries, _SLOTS, 4)), rows.copy()
-    pending, size = [(0, 0, len(rows), 0)], 1  # a node, its part of `rows`, and its depth
+    # Where every node tries the same features, the larger child's bins are its parent's less the
+    # smaller's. `kept` has each depth's for that, and the smaller child goes first.
+    subtracts = growth.tries == len(pool) and growth.depth < 8 and len(rows) >= SUBTRACTED_FROM
+    kept = np.empty((growth.depth * subtracts, growth.tries, _SLOTS, 4))
+    pending, size = [(0, 0, len(rows), 0, 0)], 1  # a node, its part of `rows`, its depth, its kind
     while pending:
-        node, first, last, depth = pending.pop()
+        node, first, last, depth, kind = pending.pop()
         mass, target, is_mixed = _totals(amounts, rows[first:last])
         sums[node, MASS], sums[node, TARGET] = mass, target
         links[0, node] = links[1, node] = links[2, node] = -1
         is_large = mass >= 2 * growth.least_mass and last - first >= 2 * growth.least_rows
         if not (is_mixed and is_large and depth < growth.depth and size < MOST_NODES):
+            if kind == _SMALLER:
+                _fill(binned.codes, amounts, rows[first:last], pool, -1.0, kept[depth - 1])
             continue
         best, drawn, wanted = LEAST_GAIN, 0, growth.tries
         while drawn < min(wanted, len(pool)):
@@ -209,7 +233,14 @@ def grow(
             if growth.tries < len(pool):
                 state = draw(pool, drawn, drawn + len(tried), state)
             drawn += len(tried)
-            _fill(binned.codes, amounts, rows[first:last], tried, bins)
+            if kind == _LARGER:
+                _combine(bins, 0.0, kept[depth - 1], 1.0, binned.sizes, pool)
+            else:
+                _fill(binned.codes, amounts, rows[first:last], tried, 1.0, bins)
+            if kind == _SMALLER:
+                _combine(kept[depth - 1], 1.0, bins, -1.0, binned.sizes, pool)
+            if subtracts:
+                _combine(kept[depth], 0.0, bins, 1.0, binned.sizes, pool)
             totals = mass, target, float(last - first)
             best, feature, cut, constant = _best_cut(
                 bins, binned.sizes, tried, totals, growth, best
@@ -219,9 +250,18 @@ def grow(
                 links[0, node], links[1, node] = feature, cut
         if links[0, node] >= 0:
             column = binned.columns[links[0, node]]
+            if shares := subtracts and depth + 1 < growth.depth:
+                gaps = 0  # these rows go to neither child
+                for row in rows[first:last]:
+                    spare[np.uint64(gaps)] = row
+                    gaps += column[np.uint64(row)] >= GAP
+                _fill(binned.codes, amounts, spare[:gaps], pool, -1.0, kept[depth])
             edge, end = _partition(rows, spare, first, last, column, links[1, node])
-            pending.append((size, first, edge, depth + 1))
-            pending.append((size + 1, edge, end, depth + 1))
+            sooner, later = (size + 1, edge, end), (size, first, edge)
+            if shares and edge - first < end - edge:
+                sooner, later = later, sooner
+            pending.append((*later, depth + 1, _LARGER * shares))
+            pending.append((*sooner, depth + 1, _SMALLER * shares))
             links[2, node] = size
             size += 2
     feature, first_right, left = links[0, :size], links[1, :size], links[2, :size]

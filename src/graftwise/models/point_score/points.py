@@ -10,7 +10,12 @@ POINT_SHARE = 0.0007  # of what a card earns, charged for each point: small sums
 
 
 def whole_points(
-    gram: Floats, cross: Floats, least: Ints | int, max_points: int, price: float
+    gram: Floats,
+    cross: Floats,
+    least: Ints | int,
+    max_points: int,
+    price: float,
+    point_share: float = POINT_SHARE,
 ) -> Ints:
     """The points of each rule, or 0 where it is dropped, for a problem as `subsets` poses it.
 
@@ -20,7 +25,7 @@ def whole_points(
     tops = np.linspace(0.6, 1.3 * max_points, SCALES)
     rounded = np.rint(np.outer(tops, beta / max(beta.max(), 1e-12)))
     limits = np.zeros(len(beta)) + least, float(max_points)
-    prices = float(price), POINT_SHARE * 0.5 * float(beta @ cross)
+    prices = float(price), point_share * 0.5 * float(beta @ cross)
     return _best_near(rounded, gram, cross, limits, prices).astype(np.int64)
 
 
