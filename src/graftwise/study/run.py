@@ -47,7 +47,7 @@ from graftwise.validation.totals import CardTotals, TotalBand
 from graftwise.validation.workers import Workers
 
 TOO_GOOD = 0.95
-Early = Callable[[Findings, Model], None]
+Early = Callable[[Findings, Model], object]
 
 
 @dataclass(frozen=True)

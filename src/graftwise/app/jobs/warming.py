@@ -68,7 +68,6 @@ class Warming:
 
     def _load_the_report(self) -> bool:
         preload()
-        import_module("graftwise.report.embedded")
         return True
 
 
