@@ -18,6 +18,11 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        """Without a look at the locals of whoever first uses it, which can crash Python 3.13.0."""
+        return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+
+    @classmethod
     def checked(cls, content: Any, source: str) -> Self:
         """A record from what a user may have typed. `source` starts each message."""
         try:
