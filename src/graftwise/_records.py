@@ -20,7 +20,8 @@ class Record(BaseModel):
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
         """Without a look at the locals of whoever first uses it, which can crash Python 3.13.0."""
-        return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+        options["_parent_namespace_depth"] = 0
+        return super().model_rebuild(**options)
 
     @classmethod
     def checked(cls, content: Any, source: str) -> Self:
